@@ -1,5 +1,7 @@
-//! Tokenising, BLEU, the search index and the downlink planner.
+//! Tokenising, BLEU, the search index and the downlink planner. Only `python` knows of Python.
+
+pub mod planner;
+pub mod tokens;
 
 #[cfg(feature = "python")]
-#[pyo3::pymodule]
-mod _scorer {}
+mod python;

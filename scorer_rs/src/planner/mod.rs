@@ -1,0 +1,1 @@
+//! Chooses what to send within a budget.

@@ -1,0 +1,12 @@
+//! `scoti._scorer`: converts arguments, releases the GIL and calls the core.
+
+mod planner;
+mod text;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _scorer(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    text::register(module)?;
+    planner::register(module)
+}
