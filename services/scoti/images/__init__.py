@@ -1,0 +1,1 @@
+"""Finding, decoding and describing the image files that missions produce."""
