@@ -1,0 +1,73 @@
+"""What a search tells its user about words that it did not take as they stand."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from scoti.terms.pieces import Lexicon, Piece
+
+NoteKind = Literal["synonym", "broadened", "unknown", "not broadened", "place", "contradiction"]
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: NoteKind
+    word: str
+    message: str
+    terms: tuple[str, ...] = ()  # what was searched for in the word's place
+    suggestions: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def synonym(word: Piece) -> Note:
+    return Note("synonym", word.text, f'"{word.text}" is read as "{word.term}".', (word.term,))
+
+
+def broadened(word: Piece, terms: Sequence[str]) -> Note:
+    message = f'"{word.text}" is not learned yet, so it was broadened to {_listed(terms, "and")}.'
+    return Note("broadened", word.text, message, tuple(terms))
+
+
+def not_broadened(word: Piece, terms: Sequence[str]) -> Note:
+    message = (
+        f'"{word.text}" is not learned yet, so it excludes nothing. '
+        f'To exclude more than that, write: without "{" ".join(terms)}".'
+    )
+    return Note("not broadened", word.text, message, suggestions=tuple(terms))
+
+
+def unknown(word: Piece, lexicon: Lexicon) -> Note:
+    near = _near_terms(word.text, lexicon)
+    advice = f"Did you mean {_listed(near, 'or')}?" if near else "Teach it, or use it in captions."
+    message = f'"{word.text}" is unknown, and was left out. {advice}'
+    return Note("unknown", word.text, message, suggestions=near)
+
+
+def place(word: Piece) -> Note:
+    message = f'"{word.text}" was left out: a search does not know where in the frame things are.'
+    return Note("place", word.text, message)
+
+
+def contradiction(term: str) -> Note:
+    message = f'The query both asks for "{term}" and excludes it, so nothing can match.'
+    return Note("contradiction", term, message)
+
+
+def _near_terms(text: str, lexicon: Lexicon) -> tuple[str, ...]:
+    """Known terms that are spelled like the text, or that have a synonym or a word that is."""
+    meant = {word: term for term in sorted(lexicon.known, reverse=True) for word in term.split()}
+    for term in sorted(lexicon.known & lexicon.glossary.entries.keys()):
+        meant |= dict.fromkeys(lexicon.glossary.entries[term].synonyms, term)
+    # A word that can be broadened is worth suggesting too.
+    meant |= {term: term for term, entry in lexicon.glossary.entries.items() if entry.broader}
+    meant |= {term: term for term in lexicon.known}
+    meant.pop(text, None)
+    near = difflib.get_close_matches(text, meant, n=6, cutoff=0.72)
+    return tuple(dict.fromkeys(meant[spelling] for spelling in near))[:3]
+
+
+def _listed(terms: Sequence[str], joint: str) -> str:
+    return f" {joint} ".join(f'"{term}"' for term in terms)
