@@ -1,0 +1,3 @@
+from scoti.cli.main import run
+
+run()

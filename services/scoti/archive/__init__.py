@@ -1,0 +1,1 @@
+"""Image records, their stored files and the change feed."""

@@ -1,0 +1,1 @@
+"""The `scoti` command: a gRPC client like any other."""

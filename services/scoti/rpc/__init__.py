@@ -1,0 +1,1 @@
+"""What every service shares: the server, channels, errors and the permission check."""
