@@ -1,6 +1,7 @@
 //! `scoti._scorer`: converts arguments, releases the GIL and calls the core.
 
 mod planner;
+mod ranker;
 mod text;
 
 use pyo3::prelude::*;
@@ -8,5 +9,6 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _scorer(module: &Bound<'_, PyModule>) -> PyResult<()> {
     text::register(module)?;
+    module.add_class::<ranker::Ranker>()?;
     planner::register(module)
 }

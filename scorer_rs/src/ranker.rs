@@ -1,0 +1,85 @@
+//! What each ranker gives one candidate. The index finds the best of these scores, only faster.
+
+use crate::bleu::{Counter, Formula, ORDERS, Overlap, Tasks};
+use crate::tokens::{has_phrase, tokenize};
+
+/// The share of its probability that an image loses when its caption relates the terms otherwise.
+const RELATION_WEIGHT: f32 = 0.05;
+
+pub enum Ranker {
+    /// Alternatives, of which the best counts.
+    Terms(Vec<Clause>),
+    Bleu(Tasks, Formula),
+}
+
+/// A term that must hold, or must not.
+#[derive(Clone, Debug)]
+pub struct Factor {
+    pub term: String,
+    pub negated: bool,
+}
+
+/// Words that a caption must have one after another, or must not.
+#[derive(Clone, Debug)]
+pub struct Phrase {
+    pub words: Vec<String>,
+    pub negated: bool,
+}
+
+impl Phrase {
+    pub fn new(text: &str, negated: bool) -> Self {
+        Self { words: tokenize(text), negated }
+    }
+}
+
+pub struct Clause {
+    pub factors: Vec<Factor>,
+    pub phrases: Vec<Phrase>,
+    /// The clause as it was typed, whose word order breaks near ties. It may be empty.
+    pub wording: Tasks,
+}
+
+impl Clause {
+    pub fn new(factors: Vec<Factor>, phrases: Vec<Phrase>, wording: &str) -> Self {
+        Self { factors, phrases, wording: Tasks::new(&[wording]) }
+    }
+
+    /// What the probability is multiplied by, given the n-grams shared with the wording.
+    pub fn relation(&self, matches: [u32; ORDERS]) -> f32 {
+        let words = self.wording.longest();
+        let possible: u32 = (1..ORDERS as u32).map(|order| words.saturating_sub(order)).sum();
+        let missing = possible - matches[1..].iter().sum::<u32>();
+        1.0 - RELATION_WEIGHT * missing as f32 / possible.max(1) as f32
+    }
+
+    fn score(&self, probability_of: &impl Fn(&str) -> f32, caption: &str) -> Option<f32> {
+        let mut phrases = self.phrases.iter();
+        if phrases.any(|phrase| has_phrase(caption, &phrase.words) == phrase.negated) {
+            return None;
+        }
+        let probability = self.factors.iter().fold(1.0, |product, factor| {
+            let holds = probability_of(&factor.term);
+            product * if factor.negated { 1.0 - holds } else { holds }
+        });
+        Some(probability * self.relation(Counter::new(&self.wording).overlap(caption).matches))
+    }
+}
+
+impl Ranker {
+    /// None for a candidate that a phrase filters out.
+    pub fn score(&self, probability_of: impl Fn(&str) -> f32, caption: &str) -> Option<f32> {
+        match self {
+            Self::Terms(clauses) => clauses
+                .iter()
+                .filter_map(|clause| clause.score(&probability_of, caption))
+                .reduce(f32::max),
+            Self::Bleu(tasks, formula) => {
+                Some(bleu_score(Counter::new(tasks).overlap(caption), tasks, formula))
+            }
+        }
+    }
+}
+
+pub fn bleu_score(overlap: Overlap, tasks: &Tasks, formula: &Formula) -> f32 {
+    formula.log_score(overlap, tasks.longest()).exp() as f32
+}

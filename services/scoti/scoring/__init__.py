@@ -1,0 +1,1 @@
+"""Rankers, the search index and its upkeep."""
