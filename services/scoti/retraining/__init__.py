@@ -1,0 +1,1 @@
+"""Training, metrics and model versions."""
