@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import copy
 import importlib
+import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import grpc
@@ -19,11 +20,13 @@ from scoti.settings import Settings
 if TYPE_CHECKING:
     from scoti.v1.accounts_pb2_grpc import AccountsServiceStub
     from scoti.v1.annotation_pb2_grpc import AnnotationServiceStub
+    from scoti.v1.archive_pb2 import AddResult
     from scoti.v1.archive_pb2_grpc import ArchiveServiceStub
     from scoti.v1.captioning_pb2_grpc import CaptioningServiceStub
     from scoti.v1.downlink_pb2_grpc import DownlinkServiceStub
     from scoti.v1.onboard_pb2_grpc import OnboardServiceStub
     from scoti.v1.retraining_pb2_grpc import RetrainingServiceStub
+    from scoti.v1.scoring_pb2 import SearchResponse
     from scoti.v1.scoring_pb2_grpc import ScoringServiceStub
 
 Stub = TypeVar("Stub")
@@ -77,6 +80,27 @@ class Client:
         other = copy.copy(self)
         other._token, other._stubs = token, {}
         return other
+
+    def add(
+        self, sources: Sequence[str | os.PathLike[str]], *, exclude: Sequence[str] = ()
+    ) -> Iterator[AddResult]:
+        """Adds files, folders, zip or tar archives and their URLs. Iterate to make it happen."""
+        from scoti.adding import add_products, found_products
+
+        with found_products(sources, exclude) as found:
+            yield from add_products(self, found)
+
+    def search(
+        self, query: str, *, limit: int = 20, ranker: str = "terms", all: bool = False
+    ) -> SearchResponse:
+        """The best matches, with notes on how the query was read."""
+        from scoti.searching import search
+
+        return search(self, query, limit=limit, ranker=ranker, all=all)
+
+    def hosts(self, service: str) -> bool:
+        """Whether the service runs in this process, and so sees the same files."""
+        return service in self._in_process
 
     def reaches(self, service: str) -> bool:
         """Whether the service has an address."""

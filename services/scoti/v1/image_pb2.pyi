@@ -260,21 +260,25 @@ class AcceptedCaption(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
     EDITED_FROM_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     source: _builtins.str
     """Where it came from, such as an import's source column."""
     edited_from: _builtins.str
     """The model's caption that its author saw. Equal to text when people only voted for it."""
+    revision: _builtins.int
+    """The archive passes over a caption with a lower one than it has, so senders need no order."""
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         source: _builtins.str = ...,
         edited_from: _builtins.str = ...,
+        revision: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited_from", b"edited_from", "source", b"source", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edited_from", b"edited_from", "revision", b"revision", "source", b"source", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

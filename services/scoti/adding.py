@@ -1,0 +1,120 @@
+"""The client's side of adding images: finding them, then registering or uploading them."""
+
+import itertools
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from scoti.archive.image_id import image_id
+from scoti.client import Client
+from scoti.images.discovery import find_products
+from scoti.images.limits import MAX_FILE_BYTES
+from scoti.images.products import Product, Skipped
+from scoti.rpc.file_chunks import chunks_of, display_name
+from scoti.v1 import archive_pb2 as pb
+
+_FILES_A_CALL = 1000
+# Each call can go to another replica.
+_UPLOADS_A_CALL = 256
+
+
+@dataclass(frozen=True)
+class Found:
+    products: list[Product]
+    skipped: list[Skipped]
+    # What came out of archives lies here, and only for now.
+    unpacked: Path
+
+    def __len__(self) -> int:
+        return len(self.products) + len(self.skipped)
+
+    def shard(self, index: int, count: int) -> "Found":
+        """One of `count` parts. A file's part follows from its name, whatever else is there."""
+
+        def mine(name: str) -> bool:
+            return zlib.crc32(os.fsencode(name)) % count == index
+
+        products = [product for product in self.products if mine(product.data.name)]
+        return replace(self, products=products, skipped=[s for s in self.skipped if mine(s.name)])
+
+
+@contextmanager
+def found_products(
+    sources: Sequence[str | os.PathLike[str]], exclude: Sequence[str] = ()
+) -> Iterator[Found]:
+    if isinstance(sources, str | os.PathLike):
+        sources = [sources]
+    with tempfile.TemporaryDirectory(prefix="scoti-") as scratch:
+        unpacked = Path(scratch).resolve()
+        found = list(
+            find_products(list(map(os.fspath, sources)), unpack_to=unpacked, exclude=exclude)
+        )
+        yield Found(
+            [item for item in found if isinstance(item, Product)],
+            [item for item in found if isinstance(item, Skipped)],
+            unpacked,
+        )
+
+
+def add_products(client: Client, found: Found) -> Iterator[pb.AddResult]:
+    """One result for each thing found. An archive in this process reads files where they lie."""
+    for skipped in found.skipped:
+        yield _skipped(Path(skipped.name), f"{skipped.name}: {skipped.cause}")
+    in_place: list[Product] = []
+    to_upload: list[Product] = []
+    for product in found.products:
+        lasting = client.hosts("archive") and not product.data.is_relative_to(found.unpacked)
+        (in_place if lasting else to_upload).append(product)
+    for batch in _batches(in_place, _FILES_A_CALL):
+        yield from _register(client, batch)
+    for batch in _batches(to_upload, _UPLOADS_A_CALL):
+        yield from _upload(client, batch)
+
+
+def _register(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
+    files = [
+        pb.LocalFile(
+            data_path=os.fsencode(product.data.absolute()),
+            label_path=os.fsencode(product.label.absolute()) if product.label else b"",
+        )
+        for product in products
+    ]
+    for reply in client.archive.RegisterFiles(pb.RegisterFilesRequest(files=files)):
+        yield from reply.results
+
+
+def _upload(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
+    ids: dict[Product, str] = {}
+    for product in products:
+        try:
+            if product.data.stat().st_size > MAX_FILE_BYTES:
+                yield _skipped(product.data, f"{product.data}: past the limit on a file's size.")
+            else:
+                ids[product] = image_id(product.data)
+        except OSError as error:
+            yield _skipped(product.data, f"{product.data}: cannot be read ({error.strerror}).")
+    there = client.archive.BatchGetImages(pb.BatchGetImagesRequest(ids=ids.values())).images
+    known = {(image.id, image.name) for image in there}
+    new = []
+    for product, its_id in ids.items():
+        name = display_name(product.data)
+        if (its_id, name) in known:
+            yield pb.AddResult(name=name, image_id=its_id, outcome="OUTCOME_ALREADY_THERE")
+        else:
+            new.append(product)
+    chunks = itertools.chain.from_iterable(map(chunks_of, new))
+    for reply in client.archive.UploadImages(pb.UploadImagesRequest(chunk=c) for c in chunks):
+        yield from reply.results
+
+
+def _skipped(path: Path, cause: str) -> pb.AddResult:
+    cause = os.fsencode(cause).decode(errors="replace")
+    return pb.AddResult(name=display_name(path), outcome="OUTCOME_SKIPPED", cause=cause)
+
+
+def _batches(products: list[Product], size: int) -> Iterator[list[Product]]:
+    return (products[start : start + size] for start in range(0, len(products), size))

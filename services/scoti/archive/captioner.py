@@ -1,0 +1,36 @@
+"""Asks the captioning service about pictures."""
+
+from collections.abc import Iterator, Sequence
+
+from scoti.client import Client
+from scoti.images.views import Views
+from scoti.rpc.image_messages import views_message
+from scoti.v1.captioning_pb2 import CaptionViewsRequest
+from scoti.v1.image_pb2 import ModelInfo, ModelOutput
+
+_VIEWS_A_CALL = 128
+# The first call on a new machine waits for the encoder's download and the model's export.
+_DEADLINE_SECONDS = 1800
+
+
+def caption_views(
+    peers: Client, version: str, pictures: Sequence[Views]
+) -> tuple[ModelInfo, list[ModelOutput]]:
+    model, outputs = ModelInfo(), list[ModelOutput]()
+    for call in _calls(pictures):
+        request = CaptionViewsRequest(version=version, images=map(views_message, call))
+        reply = peers.captioning.CaptionViews(request, timeout=_DEADLINE_SECONDS)
+        model = reply.model
+        outputs.extend(reply.outputs)
+    return model, outputs
+
+
+def _calls(pictures: Sequence[Views]) -> Iterator[list[Views]]:
+    call: list[Views] = []
+    for views in pictures:
+        if call and sum(len(other.pixels) for other in [*call, views]) > _VIEWS_A_CALL:
+            yield call
+            call = []
+        call.append(views)
+    if call:
+        yield call

@@ -1,0 +1,85 @@
+"""Changes to images that are already in the archive, and to the live model version."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from sqlalchemy import Connection, bindparam, select
+
+from scoti.archive.feed import changing
+from scoti.archive.lookup import MAX_BATCH, check_batch
+from scoti.archive.rows import count_images
+from scoti.archive.tables import images, removals, state
+from scoti.storage.database import Database
+from scoti.v1.image_pb2 import AcceptedCaption
+
+
+def set_accepted_captions(database: Database, captions: Mapping[str, AcceptedCaption]) -> None:
+    ids = list(captions)
+    with changing(database) as change:
+        for start in range(0, len(ids), MAX_BATCH):
+            rows = change.connection.execute(
+                select(images.c.id, images.c.accepted_text, images.c.accepted_revision).where(
+                    images.c.id.in_(ids[start : start + MAX_BATCH])
+                )
+            )
+            updates, gained = [], 0
+            for image_id, text_before, revision in rows.all():
+                caption = captions[image_id]
+                if caption.revision >= (revision or 0):
+                    gained += bool(caption.text) - bool(text_before)
+                    updates.append(
+                        {
+                            "image_id": image_id,
+                            "sequence": change.next_sequence(),
+                            "accepted_text": caption.text or None,
+                            "accepted_source": caption.source,
+                            "accepted_revision": caption.revision,
+                            "edited_from": caption.edited_from,
+                        }
+                    )
+            if updates:
+                update = images.update().where(images.c.id == bindparam("image_id"))
+                change.connection.execute(update, updates)
+                _count_accepted(change.connection, gained)
+
+
+def remove_images(database: Database, ids: Sequence[str]) -> list[str]:
+    """Gives the ids of those that were there."""
+    check_batch(ids)
+    with changing(database) as change:
+        connection = change.connection
+        rows = connection.execute(
+            images.delete()
+            .where(images.c.id.in_(ids))
+            .returning(images.c.id, images.c.number, images.c.version, images.c.accepted_text)
+        ).all()
+        lost: Counter[str] = Counter()
+        for row in rows:
+            lost[row.version] -= 1
+            connection.execute(
+                removals.insert().values(sequence=change.next_sequence(), number=row.number)
+            )
+        count_images(connection, lost)
+        _count_accepted(connection, -sum(bool(row.accepted_text) for row in rows))
+    return [row.id for row in rows]
+
+
+def _count_accepted(connection: Connection, gained: int) -> None:
+    connection.execute(state.update().values(accepted_captions=state.c.accepted_captions + gained))
+
+
+def live_version(connection: Connection) -> str:
+    return connection.scalar(select(state.c.live_version)) or _starter_name()
+
+
+def set_live_version(database: Database, version: str) -> None:
+    with database.write() as connection:
+        connection.execute(state.update().values(live_version=version))
+
+
+@cache
+def _starter_name() -> str:
+    from scoti.models.version import STARTER, ModelVersion
+
+    return ModelVersion.open(STARTER).name
