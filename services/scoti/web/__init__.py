@@ -1,0 +1,1 @@
+"""The web app: server-rendered pages, and a gRPC client like any other."""
