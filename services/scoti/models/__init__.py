@@ -1,0 +1,1 @@
+"""The networks, the version folder and its export to TorchScript."""

@@ -1,0 +1,1 @@
+"""Trains a model version on cached encoder features."""
