@@ -26,19 +26,33 @@ from scoti.v1 import access_pb2 as scoti_dot_v1_dot_access__pb2
 from scoti.v1 import image_pb2 as scoti_dot_v1_dot_image__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scoti/v1/captioning.proto\x12\x08scoti.v1\x1a\x15scoti/v1/access.proto\x1a\x14scoti/v1/image.proto\"L\n\x13\x43\x61ptionViewsRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\x12$\n\x06images\x18\x02 \x03(\x0b\x32\x14.scoti.v1.ImageViews\"b\n\x14\x43\x61ptionViewsResponse\x12\"\n\x05model\x18\x01 \x01(\x0b\x32\x13.scoti.v1.ModelInfo\x12&\n\x07outputs\x18\x02 \x03(\x0b\x32\x15.scoti.v1.ModelOutput2k\n\x11\x43\x61ptioningService\x12V\n\x0c\x43\x61ptionViews\x12\x1d.scoti.v1.CaptionViewsRequest\x1a\x1e.scoti.v1.CaptionViewsResponse\"\x07\x90\x02\x01\x88\xb5\x18\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19scoti/v1/captioning.proto\x12\x08scoti.v1\x1a\x15scoti/v1/access.proto\x1a\x14scoti/v1/image.proto\"E\n\x0e\x43\x61ptionRequest\x12\"\n\x05\x63hunk\x18\x01 \x01(\x0b\x32\x13.scoti.v1.FileChunk\x12\x0f\n\x07version\x18\x02 \x01(\t\"\xdd\x01\n\x0f\x43\x61ptionResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nskip_cause\x18\x02 \x01(\t\x12\x0f\n\x07\x63\x61ption\x18\x03 \x01(\t\x12(\n\x05terms\x18\x04 \x03(\x0b\x32\x19.scoti.v1.TermProbability\x12\x12\n\nunfamiliar\x18\x05 \x01(\x08\x12\x0f\n\x07version\x18\x06 \x01(\t\x12\r\n\x05width\x18\x07 \x01(\x05\x12\x0e\n\x06height\x18\x08 \x01(\x05\x12)\n\x08metadata\x18\t \x01(\x0b\x32\x17.scoti.v1.ImageMetadata\"L\n\x13\x43\x61ptionViewsRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\x12$\n\x06images\x18\x02 \x03(\x0b\x32\x14.scoti.v1.ImageViews\"b\n\x14\x43\x61ptionViewsResponse\x12\"\n\x05model\x18\x01 \x01(\x0b\x32\x13.scoti.v1.ModelInfo\x12&\n\x07outputs\x18\x02 \x03(\x0b\x32\x15.scoti.v1.ModelOutput\"M\n\x15\x45xplainCaptionRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\x12#\n\x05views\x18\x02 \x01(\x0b\x32\x14.scoti.v1.ImageViews\"\xc4\x01\n\x16\x45xplainCaptionResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0f\n\x07\x63\x61ption\x18\x02 \x01(\t\x12\x34\n\x05words\x18\x03 \x03(\x0b\x32%.scoti.v1.ExplainCaptionResponse.Word\x12\x0c\n\x04grid\x18\x04 \x01(\x05\x12\x1b\n\x04tile\x18\x05 \x01(\x0b\x32\r.scoti.v1.Box\x1a\'\n\x04Word\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\x11\n\tattention\x18\x02 \x03(\x02\x32\x96\x02\n\x11\x43\x61ptioningService\x12K\n\x07\x43\x61ption\x12\x18.scoti.v1.CaptionRequest\x1a\x19.scoti.v1.CaptionResponse\"\x07\x90\x02\x01\x88\xb5\x18\x02(\x01\x30\x01\x12V\n\x0c\x43\x61ptionViews\x12\x1d.scoti.v1.CaptionViewsRequest\x1a\x1e.scoti.v1.CaptionViewsResponse\"\x07\x90\x02\x01\x88\xb5\x18\x02\x12\\\n\x0e\x45xplainCaption\x12\x1f.scoti.v1.ExplainCaptionRequest\x1a .scoti.v1.ExplainCaptionResponse\"\x07\x90\x02\x01\x88\xb5\x18\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'scoti.v1.captioning_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_CAPTIONINGSERVICE'].methods_by_name['Caption']._loaded_options = None
+  _globals['_CAPTIONINGSERVICE'].methods_by_name['Caption']._serialized_options = b'\220\002\001\210\265\030\002'
   _globals['_CAPTIONINGSERVICE'].methods_by_name['CaptionViews']._loaded_options = None
   _globals['_CAPTIONINGSERVICE'].methods_by_name['CaptionViews']._serialized_options = b'\220\002\001\210\265\030\002'
-  _globals['_CAPTIONVIEWSREQUEST']._serialized_start=84
-  _globals['_CAPTIONVIEWSREQUEST']._serialized_end=160
-  _globals['_CAPTIONVIEWSRESPONSE']._serialized_start=162
-  _globals['_CAPTIONVIEWSRESPONSE']._serialized_end=260
-  _globals['_CAPTIONINGSERVICE']._serialized_start=262
-  _globals['_CAPTIONINGSERVICE']._serialized_end=369
+  _globals['_CAPTIONINGSERVICE'].methods_by_name['ExplainCaption']._loaded_options = None
+  _globals['_CAPTIONINGSERVICE'].methods_by_name['ExplainCaption']._serialized_options = b'\220\002\001\210\265\030\002'
+  _globals['_CAPTIONREQUEST']._serialized_start=84
+  _globals['_CAPTIONREQUEST']._serialized_end=153
+  _globals['_CAPTIONRESPONSE']._serialized_start=156
+  _globals['_CAPTIONRESPONSE']._serialized_end=377
+  _globals['_CAPTIONVIEWSREQUEST']._serialized_start=379
+  _globals['_CAPTIONVIEWSREQUEST']._serialized_end=455
+  _globals['_CAPTIONVIEWSRESPONSE']._serialized_start=457
+  _globals['_CAPTIONVIEWSRESPONSE']._serialized_end=555
+  _globals['_EXPLAINCAPTIONREQUEST']._serialized_start=557
+  _globals['_EXPLAINCAPTIONREQUEST']._serialized_end=634
+  _globals['_EXPLAINCAPTIONRESPONSE']._serialized_start=637
+  _globals['_EXPLAINCAPTIONRESPONSE']._serialized_end=833
+  _globals['_EXPLAINCAPTIONRESPONSE_WORD']._serialized_start=794
+  _globals['_EXPLAINCAPTIONRESPONSE_WORD']._serialized_end=833
+  _globals['_CAPTIONINGSERVICE']._serialized_start=836
+  _globals['_CAPTIONINGSERVICE']._serialized_end=1114
 # @@protoc_insertion_point(module_scope)

@@ -20,6 +20,80 @@ else:
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
+class CaptionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHUNK_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """Read from the first message. Empty for the live version."""
+    @_builtins.property
+    def chunk(self) -> _image_pb2.FileChunk: ...
+    def __init__(
+        self,
+        *,
+        chunk: _image_pb2.FileChunk | None = ...,
+        version: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CaptionRequest: _TypeAlias = CaptionRequest  # noqa: Y015
+
+@_typing.final
+class CaptionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    SKIP_CAUSE_FIELD_NUMBER: _builtins.int
+    CAPTION_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    UNFAMILIAR_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    WIDTH_FIELD_NUMBER: _builtins.int
+    HEIGHT_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    skip_cause: _builtins.str
+    """Why the file has no caption, naming the file. When this is set, nothing below is."""
+    caption: _builtins.str
+    unfamiliar: _builtins.bool
+    """The picture is unlike the version's training data."""
+    version: _builtins.str
+    """The version that answered."""
+    width: _builtins.int
+    height: _builtins.int
+    @_builtins.property
+    def terms(self) -> _containers.RepeatedCompositeFieldContainer[_image_pb2.TermProbability]:
+        """Every term that the version knows, likeliest first."""
+
+    @_builtins.property
+    def metadata(self) -> _image_pb2.ImageMetadata: ...
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        skip_cause: _builtins.str = ...,
+        caption: _builtins.str = ...,
+        terms: _abc.Iterable[_image_pb2.TermProbability] | None = ...,
+        unfamiliar: _builtins.bool = ...,
+        version: _builtins.str = ...,
+        width: _builtins.int = ...,
+        height: _builtins.int = ...,
+        metadata: _image_pb2.ImageMetadata | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["metadata", b"metadata"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caption", b"caption", "height", b"height", "metadata", b"metadata", "name", b"name", "skip_cause", b"skip_cause", "terms", b"terms", "unfamiliar", b"unfamiliar", "version", b"version", "width", b"width"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CaptionResponse: _TypeAlias = CaptionResponse  # noqa: Y015
+
+@_typing.final
 class CaptionViewsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -70,3 +144,88 @@ class CaptionViewsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CaptionViewsResponse: _TypeAlias = CaptionViewsResponse  # noqa: Y015
+
+@_typing.final
+class ExplainCaptionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    VIEWS_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """Empty for the live version."""
+    @_builtins.property
+    def views(self) -> _image_pb2.ImageViews: ...
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+        views: _image_pb2.ImageViews | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["views", b"views"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["version", b"version", "views", b"views"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainCaptionRequest: _TypeAlias = ExplainCaptionRequest  # noqa: Y015
+
+@_typing.final
+class ExplainCaptionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Word(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        WORD_FIELD_NUMBER: _builtins.int
+        ATTENTION_FIELD_NUMBER: _builtins.int
+        word: _builtins.str
+        @_builtins.property
+        def attention(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+            """grid * grid shares that sum to 1, row by row from the top left of `tile`."""
+
+        def __init__(
+            self,
+            *,
+            word: _builtins.str = ...,
+            attention: _abc.Iterable[_builtins.float] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["attention", b"attention", "word", b"word"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    CAPTION_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    GRID_FIELD_NUMBER: _builtins.int
+    TILE_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """The version that answered."""
+    caption: _builtins.str
+    grid: _builtins.int
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExplainCaptionResponse.Word]:
+        """Empty for an unfamiliar picture."""
+
+    @_builtins.property
+    def tile(self) -> _image_pb2.Box:
+        """The part that the caption describes: all of a camera frame, or one tile of a mosaic."""
+
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+        caption: _builtins.str = ...,
+        words: _abc.Iterable[Global___ExplainCaptionResponse.Word] | None = ...,
+        grid: _builtins.int = ...,
+        tile: _image_pb2.Box | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tile", b"tile"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caption", b"caption", "grid", b"grid", "tile", b"tile", "version", b"version", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainCaptionResponse: _TypeAlias = ExplainCaptionResponse  # noqa: Y015

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class CaptioningServiceStub:
-    """Runs a model version on images. It stores nothing.
+    """Runs a model version on images. It stores nothing, and needs no archive.
+    When its queue is full it answers RESOURCE_EXHAUSTED at once.
     """
 
     def __init__(self, channel):
@@ -35,19 +36,45 @@ class CaptioningServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Caption = channel.stream_stream(
+                '/scoti.v1.CaptioningService/Caption',
+                request_serializer=scoti_dot_v1_dot_captioning__pb2.CaptionRequest.SerializeToString,
+                response_deserializer=scoti_dot_v1_dot_captioning__pb2.CaptionResponse.FromString,
+                _registered_method=True)
         self.CaptionViews = channel.unary_unary(
                 '/scoti.v1.CaptioningService/CaptionViews',
                 request_serializer=scoti_dot_v1_dot_captioning__pb2.CaptionViewsRequest.SerializeToString,
                 response_deserializer=scoti_dot_v1_dot_captioning__pb2.CaptionViewsResponse.FromString,
                 _registered_method=True)
+        self.ExplainCaption = channel.unary_unary(
+                '/scoti.v1.CaptioningService/ExplainCaption',
+                request_serializer=scoti_dot_v1_dot_captioning__pb2.ExplainCaptionRequest.SerializeToString,
+                response_deserializer=scoti_dot_v1_dot_captioning__pb2.ExplainCaptionResponse.FromString,
+                _registered_method=True)
 
 
 class CaptioningServiceServicer:
-    """Runs a model version on images. It stores nothing.
+    """Runs a model version on images. It stores nothing, and needs no archive.
+    When its queue is full it answers RESOURCE_EXHAUSTED at once.
     """
+
+    def Caption(self, request_iterator, context):
+        """Captions image files. Answers once for each, in order. A bad file does not stop the rest.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def CaptionViews(self, request, context):
         """Captions pictures that are already decoded.
+        With no images, it answers once the version is loaded and has run.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExplainCaption(self, request, context):
+        """Where the model looked for each word of the caption that it gives a picture.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -56,10 +83,20 @@ class CaptioningServiceServicer:
 
 def add_CaptioningServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Caption': grpc.stream_stream_rpc_method_handler(
+                    servicer.Caption,
+                    request_deserializer=scoti_dot_v1_dot_captioning__pb2.CaptionRequest.FromString,
+                    response_serializer=scoti_dot_v1_dot_captioning__pb2.CaptionResponse.SerializeToString,
+            ),
             'CaptionViews': grpc.unary_unary_rpc_method_handler(
                     servicer.CaptionViews,
                     request_deserializer=scoti_dot_v1_dot_captioning__pb2.CaptionViewsRequest.FromString,
                     response_serializer=scoti_dot_v1_dot_captioning__pb2.CaptionViewsResponse.SerializeToString,
+            ),
+            'ExplainCaption': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExplainCaption,
+                    request_deserializer=scoti_dot_v1_dot_captioning__pb2.ExplainCaptionRequest.FromString,
+                    response_serializer=scoti_dot_v1_dot_captioning__pb2.ExplainCaptionResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -70,8 +107,36 @@ def add_CaptioningServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CaptioningService:
-    """Runs a model version on images. It stores nothing.
+    """Runs a model version on images. It stores nothing, and needs no archive.
+    When its queue is full it answers RESOURCE_EXHAUSTED at once.
     """
+
+    @staticmethod
+    def Caption(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/scoti.v1.CaptioningService/Caption',
+            scoti_dot_v1_dot_captioning__pb2.CaptionRequest.SerializeToString,
+            scoti_dot_v1_dot_captioning__pb2.CaptionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def CaptionViews(request,
@@ -90,6 +155,33 @@ class CaptioningService:
             '/scoti.v1.CaptioningService/CaptionViews',
             scoti_dot_v1_dot_captioning__pb2.CaptionViewsRequest.SerializeToString,
             scoti_dot_v1_dot_captioning__pb2.CaptionViewsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExplainCaption(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/scoti.v1.CaptioningService/ExplainCaption',
+            scoti_dot_v1_dot_captioning__pb2.ExplainCaptionRequest.SerializeToString,
+            scoti_dot_v1_dot_captioning__pb2.ExplainCaptionResponse.FromString,
             options,
             channel_credentials,
             insecure,

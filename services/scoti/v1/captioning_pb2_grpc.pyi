@@ -13,14 +13,32 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class CaptioningServiceStub:
-    """Runs a model version on images. It stores nothing."""
+    """Runs a model version on images. It stores nothing, and needs no archive.
+    When its queue is full it answers RESOURCE_EXHAUSTED at once.
+    """
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
+    Caption: _grpc.StreamStreamMultiCallable[_captioning_pb2.CaptionRequest, _captioning_pb2.CaptionResponse]
+    """Captions image files. Answers once for each, in order. A bad file does not stop the rest."""
     CaptionViews: _grpc.UnaryUnaryMultiCallable[_captioning_pb2.CaptionViewsRequest, _captioning_pb2.CaptionViewsResponse]
-    """Captions pictures that are already decoded."""
+    """Captions pictures that are already decoded.
+    With no images, it answers once the version is loaded and has run.
+    """
+    ExplainCaption: _grpc.UnaryUnaryMultiCallable[_captioning_pb2.ExplainCaptionRequest, _captioning_pb2.ExplainCaptionResponse]
+    """Where the model looked for each word of the caption that it gives a picture."""
 
 class CaptioningServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Runs a model version on images. It stores nothing."""
+    """Runs a model version on images. It stores nothing, and needs no archive.
+    When its queue is full it answers RESOURCE_EXHAUSTED at once.
+    """
+
+    @_abc_1.abstractmethod
+    def Caption(
+        self,
+        request_iterator: _abc.Iterator[_captioning_pb2.CaptionRequest],
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_captioning_pb2.CaptionResponse]:
+        """Captions image files. Answers once for each, in order. A bad file does not stop the rest."""
 
     @_abc_1.abstractmethod
     def CaptionViews(
@@ -28,6 +46,16 @@ class CaptioningServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _captioning_pb2.CaptionViewsRequest,
         context: _grpc.ServicerContext,
     ) -> _captioning_pb2.CaptionViewsResponse:
-        """Captions pictures that are already decoded."""
+        """Captions pictures that are already decoded.
+        With no images, it answers once the version is loaded and has run.
+        """
+
+    @_abc_1.abstractmethod
+    def ExplainCaption(
+        self,
+        request: _captioning_pb2.ExplainCaptionRequest,
+        context: _grpc.ServicerContext,
+    ) -> _captioning_pb2.ExplainCaptionResponse:
+        """Where the model looked for each word of the caption that it gives a picture."""
 
 def add_CaptioningServiceServicer_to_server(servicer: CaptioningServiceServicer, server: _grpc.Server) -> None: ...

@@ -1,0 +1,1 @@
+"""Runs a model version on pictures, in this process or on Triton."""

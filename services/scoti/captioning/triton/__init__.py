@@ -1,0 +1,1 @@
+"""Inference on NVIDIA Triton, and the model repository that it serves."""
