@@ -12,10 +12,9 @@ from scoti.terms.filters import take_filters
 from scoti.terms.glossary import NEW_CATEGORY, Glossary
 from scoti.terms.notes import Note
 from scoti.terms.pieces import Kind, Lexicon, Piece, lexicon_of
+from scoti.terms.text import MAX_QUERY_CHARACTERS
 from scoti.terms.things import Thing, describes, query_things
 from scoti.terms.words import key_of
-
-MAX_QUERY_CHARACTERS = 2000
 
 _TASK = re.compile(r"""(?:["“”„«][^"“”„«»\n]*["“”»]|[^;\n])+""")
 

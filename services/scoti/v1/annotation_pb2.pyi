@@ -193,7 +193,7 @@ class SavedSearch(_message.Message):
     seen_number: _builtins.int
     """Images with a higher number are new."""
     new_matches: _builtins.int
-    """Set by ListSavedSearches."""
+    """Set by ListSavedSearches. It counts up to 100."""
     @_builtins.property
     def seen_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(

@@ -169,7 +169,7 @@ class AnnotationServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ImportCaptions(self, request_iterator, context):
-        """Accepts every caption of a CSV or COCO file of up to 100 MB, or fails and changes nothing.
+        """Accepts every caption of a CSV or COCO file of up to 200 MB, or fails and changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

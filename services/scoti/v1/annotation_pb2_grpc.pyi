@@ -35,7 +35,7 @@ class AnnotationServiceStub:
     """Gives a search as it was, and records that the caller has now looked."""
     DeleteSavedSearch: _grpc.UnaryUnaryMultiCallable[_annotation_pb2.DeleteSavedSearchRequest, _annotation_pb2.DeleteSavedSearchResponse]
     ImportCaptions: _grpc.StreamUnaryMultiCallable[_annotation_pb2.ImportCaptionsRequest, _annotation_pb2.ImportCaptionsResponse]
-    """Accepts every caption of a CSV or COCO file of up to 100 MB, or fails and changes nothing."""
+    """Accepts every caption of a CSV or COCO file of up to 200 MB, or fails and changes nothing."""
     ExportCaptions: _grpc.UnaryStreamMultiCallable[_annotation_pb2.ExportCaptionsRequest, _annotation_pb2.ExportCaptionsResponse]
     """The accepted captions as a file, in pieces."""
 
@@ -126,7 +126,7 @@ class AnnotationServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _abc.Iterator[_annotation_pb2.ImportCaptionsRequest],
         context: _grpc.ServicerContext,
     ) -> _annotation_pb2.ImportCaptionsResponse:
-        """Accepts every caption of a CSV or COCO file of up to 100 MB, or fails and changes nothing."""
+        """Accepts every caption of a CSV or COCO file of up to 200 MB, or fails and changes nothing."""
 
     @_abc_1.abstractmethod
     def ExportCaptions(

@@ -1,0 +1,1 @@
+"""OpenAnnotator: proposals, votes, the review queue, saved searches, import and export."""
