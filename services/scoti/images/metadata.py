@@ -3,6 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+MSL = "MSL"
+MARS_2020 = "Mars 2020"
+MER = "MER"
+INSIGHT = "InSight"
+PATHFINDER = "Pathfinder"
+
 
 @dataclass(frozen=True)
 class Metadata:
@@ -16,3 +22,8 @@ class Metadata:
     is_thumbnail: bool = False
     # Equal for a thumbnail product and its full frame.
     frame_id: str = ""
+
+
+def printable(text: str) -> str:
+    """Make one short line of text that came from a label or a file name."""
+    return "".join(c for c in " ".join(text.split())[:200] if c.isprintable())
