@@ -1,5 +1,12 @@
 // What every page has: one-key shortcuts, arrow keys in grids, confirmations and menus.
 
+import "./complete.js";
+
+async function fetchPage(address) {
+  const answer = await fetch(address).catch(() => null);
+  return answer?.ok ? new DOMParser().parseFromString(await answer.text(), "text/html") : null;
+}
+
 const isTyping = (target) =>
   target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=file])");
 
@@ -22,7 +29,7 @@ function moveInGrid(event) {
   const columns = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
   const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
   if (!step) return false;
-  const tiles = [...grid.children].filter((tile) => !tile.hidden);
+  const tiles = [...grid.children].filter((tile) => tile.offsetParent);
   const next = tiles[tiles.indexOf(event.target.closest(".tile")) + step];
   next?.querySelector("a[href], input, button")?.focus();
   event.preventDefault();
@@ -41,7 +48,7 @@ document.addEventListener("keydown", (event) => {
   } else if (isTyping(event.target) || moveInGrid(event)) {
     return;
   } else if (event.key === "g") {
-    document.querySelector(".grid a[href]")?.focus();
+    document.querySelector(".grid :is(a[href], input)")?.focus();
   } else {
     shortcut(event);
   }
@@ -56,8 +63,35 @@ document.addEventListener("change", (event) => {
   if (event.target.matches("[data-submit]")) event.target.form.requestSubmit();
 });
 
-document.addEventListener("click", async ({ target }) => {
+function unfold(button) {
+  const open = button.ariaExpanded !== "true";
+  button.ariaExpanded = String(open);
+  let tile = button.closest(".tile");
+  do {
+    tile.classList.toggle("unfolded", open);
+    tile = tile.nextElementSibling;
+  } while (tile?.matches(".repeat"));
+}
+
+async function showMore(link) {
+  if (link.ariaBusy) return;
+  link.ariaBusy = "true";
+  const page = await fetchPage(link.href);
+  if (!page?.querySelector("#results")) return location.assign(link.href);
+  const added = [...page.querySelector("#results").children];
+  document.querySelector("#results").append(...added);
+  document.querySelector("#more").replaceWith(page.querySelector("#more") ?? "");
+  added[0]?.querySelector("a[href], input")?.focus();
+}
+
+document.addEventListener("click", async (event) => {
+  const { target } = event;
   closeMenus(target);
+  if (target.matches("[data-unfold]")) unfold(target);
+  if (target.closest("[data-more]")) {
+    event.preventDefault();
+    showMore(target.closest("[data-more]"));
+  }
   if (target.closest("[data-back]")) history.back();
   if (target.matches("[data-copy]")) {
     await navigator.clipboard.writeText(target.dataset.copy);
@@ -70,9 +104,8 @@ document.addEventListener("click", async ({ target }) => {
 function keepFresh(part) {
   if (!part?.dataset.refresh) return;
   setTimeout(async () => {
-    const answer = await fetch(location.href).catch(() => null);
-    if (!answer?.ok) return keepFresh(part);
-    const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+    const page = await fetchPage(location.href);
+    if (!page) return keepFresh(part);
     const fresh = page.getElementById(part.id);
     if (!fresh?.dataset.refresh) return location.reload();
     part.replaceWith(fresh);
