@@ -1,4 +1,5 @@
 import os
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from hypothesis import settings as hypothesis_settings
 
 from scoti.hosting import Mode, host_services
 from scoti.settings import Settings
+
+pytest_plugins = ["tests.stack.stores"]
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -54,3 +57,12 @@ def scenes(tmp_path_factory):
     from scoti.demo.scenes import write_scenes
 
     return write_scenes(tmp_path_factory.mktemp("scenes"), per_kind=2)
+
+
+@pytest.fixture
+def folder(scenes, tmp_path):
+    """A folder of three drawn scenes that a test may change."""
+    (tmp_path / "images").mkdir()
+    for path, _ in scenes[:3]:
+        shutil.copy(path, tmp_path / "images")
+    return tmp_path / "images"

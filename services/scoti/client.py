@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from scoti.v1.annotation_pb2_grpc import AnnotationServiceStub
     from scoti.v1.archive_pb2 import AddResult
     from scoti.v1.archive_pb2_grpc import ArchiveServiceStub
+    from scoti.v1.captioning_pb2 import CaptionResponse
     from scoti.v1.captioning_pb2_grpc import CaptioningServiceStub
     from scoti.v1.downlink_pb2_grpc import DownlinkServiceStub
     from scoti.v1.onboard_pb2_grpc import OnboardServiceStub
@@ -97,6 +98,12 @@ class Client:
         from scoti.searching import search
 
         return search(self, query, limit=limit, ranker=ranker, all=all)
+
+    def caption(self, sources: Sequence[str | os.PathLike[str]]) -> Iterator[CaptionResponse]:
+        """Captions files or folders of your own, and stores nothing."""
+        from scoti.captioning.sending import caption_paths
+
+        return caption_paths(self, sources)
 
     def hosts(self, service: str) -> bool:
         """Whether the service runs in this process, and so sees the same files."""

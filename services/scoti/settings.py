@@ -59,3 +59,6 @@ class Settings(ScotiSettings):
         """The data folder, made on first use so that only its owner can enter it."""
         self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.data
+
+    def model_cache(self) -> Path:
+        return self.data_folder() / "cache" / "models"

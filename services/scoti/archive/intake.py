@@ -82,7 +82,7 @@ class Intake:
                     arrival.result.image_id = known
                     arrival.result.outcome = AddResult.OUTCOME_ALREADY_THERE
                 elif status.st_size > MAX_FILE_BYTES:
-                    limit = f"{MAX_FILE_BYTES / 2**30:g} GB"
+                    limit = f"{MAX_FILE_BYTES / 2**30:g} GiB"
                     raise BadInput(f"{arrival.result.name}: larger than the limit of {limit}.")
                 else:
                     arrival.result.image_id = image_id(arrival.product.data)

@@ -4,6 +4,8 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from sqlalchemy import Connection, select, tuple_
@@ -69,7 +71,7 @@ def _narrowed_by_folder(connection: Connection, ids: list[str], path: str) -> li
     )
     for image_id, known in rows:
         parts = name_key(os.fsdecode(known)).split("/")[::-1]
-        shared = len(os.path.commonprefix([wanted[1:], parts[1:]]))
+        shared = sum(takewhile(bool, map(eq, wanted[1:], parts[1:])))
         shared_parts[image_id] = max(shared_parts[image_id], shared)
     best = max(shared_parts.values())
     return [image_id for image_id in ids if shared_parts[image_id] == best]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from sqlalchemy import Connection, Row, select
 
 from scoti.archive.tables import images, taught_terms, term_examples, versions
 from scoti.errors import Conflict
+from scoti.rpc.times import timestamp
 from scoti.v1.image_pb2 import (
     AcceptedCaption,
     Image,
@@ -36,7 +36,7 @@ def image_message(row: Row[Any]) -> Image:
         mission=cells["mission"],
         camera=cells["camera"],
         sol=cells["sol"],
-        time=_time(cells["taken"]),
+        time=timestamp(cells["taken"]),
         product_id=cells["product_id"],
         is_thumbnail=cells["is_thumbnail"],
         frame_id=cells["frame_id"],
@@ -52,12 +52,8 @@ def image_message(row: Row[Any]) -> Image:
         metadata=metadata,
         output=output,
         accepted=accepted,
-        add_time=_time(cells["added"]),
+        add_time=timestamp(cells["added"]),
     )
-
-
-def _time(seconds: float | None) -> Any:
-    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
 
 
 def output_cells(output: ModelOutput) -> dict[str, Any]:

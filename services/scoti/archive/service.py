@@ -13,6 +13,7 @@ from scoti.archive import edits, feed, lookup
 from scoti.archive.image_files import ImageFiles, local_product
 from scoti.archive.rows import taught_term_messages
 from scoti.archive.tables import state, taught_terms, versions
+from scoti.errors import BadInput
 from scoti.rpc.file_chunks import CHUNK_BYTES, chunks_of, receive_products
 from scoti.rpc.host import Host
 from scoti.v1 import archive_pb2 as pb
@@ -196,7 +197,12 @@ class ArchiveService(ArchiveServiceServicer):
     def SetLiveModel(
         self, request: pb.SetLiveModelRequest, context: ServicerContext
     ) -> pb.SetLiveModelResponse:
-        edits.set_live_version(self._database, self._host.models.open(request.version).name)
+        from scoti.archive.captioner import load_version
+
+        if not request.version:
+            raise BadInput("SetLiveModel needs the name of a version.")
+        load_version(self._host.peers, request.version)
+        edits.set_live_version(self._database, request.version)
         return pb.SetLiveModelResponse()
 
     def WatchChanges(

@@ -1,5 +1,6 @@
 """`scoti up`, `scoti serve` and `scoti migrate`."""
 
+import shlex
 import signal
 import sys
 import threading
@@ -64,7 +65,10 @@ def everything_up(settings: "Settings") -> Iterator["Client"]:
             if first.HasField("link"):
                 note(f"  Sign in   {url}{first.link.path} (works once)")
         else:
-            note("  For a sign-in link, run `scoti users --help`.")
+            add_admin = (
+                f"scoti users add NAME --role admin --data {shlex.quote(str(settings.data))}"
+            )
+            note(f"  Sign in   with the link that this prints: {add_admin}")
         yield running.client
         threading.Event().wait()
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from scoti.errors import BadInput
+from scoti.images.limits import MAX_FILE_BYTES
 from scoti.images.products import Product
 from scoti.v1.image_pb2 import FileChunk
 
 CHUNK_BYTES = 2**20
-MAX_FILE_BYTES = 2 * 2**30
 
 
 def display_name(path: Path) -> str:
@@ -45,7 +45,7 @@ def receive_products(chunks: Iterable[FileChunk], folder: Path) -> Iterator[Prod
         with data.open("wb") as file:
             for chunk in itertools.chain([first], stream):
                 if file.tell() + len(chunk.data) > MAX_FILE_BYTES:
-                    raise BadInput(f"{data.name}: the limit is {MAX_FILE_BYTES >> 30} GB a file.")
+                    raise BadInput(f"{data.name}: the limit is {MAX_FILE_BYTES >> 30} GiB a file.")
                 file.write(chunk.data)
                 if not chunk.more:
                     break

@@ -54,7 +54,7 @@ class Host:
     def models(self) -> ModelStore:
         from scoti.storage.model_store import ModelStore
 
-        return ModelStore(self.store, self.settings.data_folder() / "cache" / "models")
+        return ModelStore(self.store, self.settings.model_cache())
 
     def on_start(self, prepare: Callable[[], object]) -> None:
         """Runs once other services can be called, and before this one says that it is ready."""

@@ -1,0 +1,127 @@
+import hashlib
+import os
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from scoti import Client
+from scoti.errors import BadInput, NotFound
+from scoti.v1 import archive_pb2 as pb
+from scoti.v1.image_pb2 import FileChunk
+from tests.archive.calls import get, read, status
+
+ADDED, THERE, SKIPPED = (
+    pb.AddResult.OUTCOME_ADDED,
+    pb.AddResult.OUTCOME_ALREADY_THERE,
+    pb.AddResult.OUTCOME_SKIPPED,
+)
+
+
+def outcomes(client, *sources):
+    return [result.outcome for result in client.add(sources)]
+
+
+def upload(client, *chunks):
+    replies = client.archive.UploadImages(pb.UploadImagesRequest(chunk=chunk) for chunk in chunks)
+    return [result for reply in replies for result in reply.results]
+
+
+def test_an_image_is_its_content(client, folder):
+    first = min(folder.iterdir())
+    shutil.copy(first, folder / "z copy.JPG")
+    assert outcomes(client, folder) == [ADDED, ADDED, ADDED, THERE]
+    assert outcomes(client, folder) == [THERE] * 4
+    assert status(client).images == 3
+    assert get(client, "z copy.jpg").image.id == hashlib.sha256(first.read_bytes()).hexdigest()[:32]
+
+
+def test_an_unchanged_file_is_not_read_again(client, folder, ids):
+    first = min(folder.iterdir())
+    before = first.stat()
+    first.write_bytes(b"\0" * before.st_size)
+    os.utime(first, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert [result.image_id for result in client.add([folder])] == ids
+
+
+def test_a_bad_file_is_named_and_stops_no_other(client, folder):
+    (folder / "cut.jpg").write_bytes(min(folder.iterdir()).read_bytes()[:300])
+    results = {result.name: result for result in client.add([folder])}
+    assert results["cut.jpg"].outcome == SKIPPED
+    assert "cut.jpg" in results["cut.jpg"].cause
+    assert status(client).images == 3
+
+
+def test_a_moved_file_keeps_its_preview_and_is_found_again(client, folder, ids):
+    content = min(folder.iterdir()).read_bytes()
+    moved = folder.rename(folder.with_name("moved"))
+    assert not get(client, ids[0]).has_original
+    assert read(client, ids[0], "FORM_PICTURE").startswith(b"\xff\xd8")
+    with pytest.raises(NotFound, match="has moved"):
+        read(client, ids[0], "FORM_ORIGINAL")
+    assert outcomes(client, moved) == [THERE] * 3
+    assert read(client, ids[0], "FORM_ORIGINAL") == content
+
+
+def test_an_overwritten_file_is_never_served_as_the_old_image(client, folder, ids, scenes):
+    shutil.copy(scenes[5][0], min(folder.iterdir()))
+    assert not get(client, ids[0]).has_original
+
+
+def test_one_name_in_two_folders_needs_its_folder(client, tmp_path, scenes):
+    for index, side in enumerate(["left", "right"]):
+        (tmp_path / "sol 12" / side).mkdir(parents=True)
+        shutil.copy(scenes[index][0], tmp_path / "sol 12" / side / "Gale\u0301.jpg")
+    _, right = client.add([tmp_path / "sol 12"])
+    with pytest.raises(BadInput, match="2 images have that name"):
+        get(client, "gal\u00e9.jpg")
+    assert get(client, "D:\\Mars\\RIGHT\\gal\u00e9.jpg").image.id == right.image_id
+
+
+def test_a_name_that_is_not_text_is_still_added(client, tmp_path, scenes):
+    path = tmp_path / os.fsdecode(b"caf\xe9.jpg")
+    shutil.copy(scenes[0][0], path)
+    [result] = client.add([path])
+    assert read(client, result.image_id, "FORM_ORIGINAL") == path.read_bytes()
+
+
+def test_what_comes_out_of_a_zip_is_stored(client, tmp_path, scenes):
+    with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
+        archive.write(scenes[0][0], "inner/scene.jpg")
+    [result] = client.add([tmp_path / "set.zip"])
+    assert read(client, result.image_id, "FORM_ORIGINAL") == scenes[0][0].read_bytes()
+
+
+def test_a_remote_client_uploads_a_file_of_over_4_mb(deploy, any_stores, tmp_path):
+    path = tmp_path / "noise.png"
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (1200, 1600, 3), "uint8")).save(path)
+    content = path.read_bytes()
+    assert len(content) > 5 * 2**20
+    address = deploy("archive", "captioning", settings=any_stores).address
+    with Client(address, settings=any_stores) as client:
+        assert outcomes(client, path) + outcomes(client, path) == [ADDED, THERE]
+        path.unlink()
+        assert read(client, get(client, "noise.png").image.id, "FORM_ORIGINAL") == content
+
+
+def test_an_uploads_name_leads_nowhere(client, tmp_path, scenes):
+    target = tmp_path / "escaped.jpg"
+    [result] = upload(client, FileChunk(name=str(target), data=scenes[0][0].read_bytes()))
+    assert (result.name, result.outcome) == ("escaped.jpg", ADDED)
+    assert not target.exists()
+
+
+def test_a_cut_upload_adds_nothing(client, scenes):
+    with pytest.raises(BadInput, match="ended before the file did"):
+        upload(client, FileChunk(name="a.jpg", data=scenes[0][0].read_bytes(), more=True))
+    assert status(client).images == 0
+
+
+def test_removing_an_image_leaves_the_users_file(client, folder, ids):
+    assert client.archive.RemoveImages(pb.RemoveImagesRequest(ids=[ids[0], "x"])).removed == 1
+    assert (status(client).images, len(list(folder.iterdir()))) == (2, 3)
+    with pytest.raises(NotFound):
+        read(client, ids[0], "FORM_UNSPECIFIED")
+    assert outcomes(client, folder) == [ADDED, THERE, THERE]

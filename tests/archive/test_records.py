@@ -1,0 +1,113 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from scoti.archive import feed
+from scoti.errors import BadInput, NotFound
+from scoti.v1 import archive_pb2 as pb
+from scoti.v1.image_pb2 import TermExample
+from tests.archive.calls import accept, changes, eventually, get, status, store_another_version
+
+
+def listed(client, selection):
+    request, ids = pb.ListImagesRequest(selection=selection, page_size=1), []
+    while True:
+        page = client.archive.ListImages(request)
+        ids += [image.id for image in page.images]
+        request.page_token = page.next_page_token
+        if not request.page_token:
+            return ids
+
+
+def terms(client, image_id):
+    return {named.term: named.probability for named in get(client, image_id).terms}
+
+
+def teach(client, term, answers):
+    examples = [TermExample(image_id=key, shows_term=shown) for key, shown in answers.items()]
+    return client.archive.TeachTerm(pb.TeachTermRequest(term=term, examples=examples)).taught
+
+
+def test_pages_hold_each_image_once(client, ids):
+    accept(client, ids[1], "sand")
+    assert listed(client, "SELECTION_UNSPECIFIED") == ids[::-1]
+    assert listed(client, "SELECTION_ACCEPTED") == [ids[1]]
+    assert sorted(listed(client, "SELECTION_TO_REVIEW")) == sorted([ids[0], ids[2]])
+    assert listed(client, "SELECTION_SHUFFLED") == sorted(ids, reverse=True)
+    for token in ("next", "9" * 30):
+        with pytest.raises(BadInput, match="page token"):
+            client.archive.ListImages(pb.ListImagesRequest(page_token=token))
+
+
+def test_the_feed_tells_only_what_changed_since(client, ids, monkeypatch):
+    monkeypatch.setattr(feed, "_PAGE_IMAGES", 2)
+    pages = changes(client)
+    assert [image.id for page in pages for image in page.images] == ids
+    assert [(page.caught_up, len(page.models)) for page in pages] == [(False, 1), (True, 0)]
+
+    accept(client, ids[0], "bedrock")
+    client.archive.RemoveImages(pb.RemoveImagesRequest(ids=[ids[1]]))
+    [page] = changes(client, pages[-1].sequence)
+    assert [image.accepted.text for image in page.images] == ["bedrock"]
+    assert page.removed_numbers == [pages[0].images[1].number]
+
+
+def test_a_follower_misses_no_change_among_many_writers(client, ids):
+    stream = client.archive.WatchChanges(pb.WatchChangesRequest(follow=True))
+    seen = {}
+
+    def follow():
+        for page in stream:
+            seen.update({image.id: image.accepted.text for image in page.images})
+            if set(seen.values()) == {"19"}:
+                stream.cancel()
+                return
+
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    with ThreadPoolExecutor(8) as pool:
+        writes = [
+            pool.submit(accept, client, image_id, str(revision), revision=revision)
+            for revision in range(20)
+            for image_id in ids
+        ]
+    assert not any(write.exception() for write in writes)
+    follower.join(60)
+    assert seen == dict.fromkeys(ids, "19")
+    assert status(client).accepted_captions == 3
+
+
+def test_an_accepted_caption_settles_the_terms_that_it_speaks_of(client, ids):
+    accept(client, ids[0], "meteorite and no veins", edited_from="sand with veins")
+    believed = terms(client, ids[0])
+    assert [believed[term] for term in ("meteorite", "veins", "sand")] == [1, 0, 0]
+    accept(client, ids[0], "")
+    assert status(client).accepted_captions == 0
+
+
+def test_a_taught_term_holds_for_its_examples_until_it_is_forgotten(client, ids):
+    with pytest.raises(BadInput, match="at least one image"):
+        teach(client, "meteorite", {ids[1]: False})
+    teach(client, "Meteorite", {ids[0]: True})
+    taught = teach(client, "meteorites", {ids[1]: False})
+    assert (taught.term, len(taught.examples)) == ("meteorite", 2)
+    assert [terms(client, image_id)["meteorite"] for image_id in ids[:2]] == [1, 0]
+
+    client.archive.ForgetTerm(pb.ForgetTermRequest(term="meteorite"))
+    assert "meteorite" not in terms(client, ids[0])
+    assert [term.weights for term in changes(client)[-1].taught_terms] == [b""]
+
+
+def test_a_new_version_recaptions_everything_but_accepted_captions(deploy, any_stores, folder):
+    client = deploy("archive", "captioning", settings=any_stores).client
+    ids = [result.image_id for result in client.add([folder])]
+    accept(client, ids[0], "a meteorite")
+    max(folder.iterdir()).unlink()
+    with pytest.raises(NotFound):
+        client.archive.SetLiveModel(pb.SetLiveModelRequest(version="second"))
+
+    store_another_version(any_stores, "second")
+    client.archive.SetLiveModel(pb.SetLiveModelRequest(version="second"))
+    eventually(lambda: status(client).images_by_version == {"second": 3})
+    assert get(client, ids[0]).image.accepted.text == "a meteorite"
