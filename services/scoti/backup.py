@@ -33,7 +33,7 @@ def back_up(database: Database, store: Store, destination: Path) -> None:
             _copy_tables(source, target)
         with zipfile.ZipFile(draft, "w") as backup:
             backup.write(records, DATABASE_FILE)
-            for key in store.keys():
+            for key in store.keys(""):
                 with suppress(NotFound):
                     store.download(key, blob)
                     backup.write(blob, f"{STORE_FOLDER}/{key}")
@@ -55,17 +55,20 @@ def restore(
             f"The archive here holds {held:,} images, which a restore would replace. "
             "Choose an empty data folder, or add --replace."
         )
-    with _checked(source) as backup, tempfile.TemporaryDirectory(dir=scratch) as folder:
-        with _opened(Path(backup.extract(DATABASE_FILE, folder))) as copy:
-            for name in backup.namelist():
-                if name.startswith(f"{STORE_FOLDER}/") and not name.endswith("/"):
-                    blob = Path(backup.extract(name, folder))
-                    store.put(name.removeprefix(f"{STORE_FOLDER}/"), blob)
-                    blob.unlink()
-            with copy.read() as records, database.write() as target:
-                _copy_tables(records, target)
-                # Sequence numbers have gone back, so followers must start again.
-                target.execute(state.update().values(feed_id=secrets.token_hex(8)))
+    with (
+        _checked(source) as backup,
+        tempfile.TemporaryDirectory(dir=scratch) as folder,
+        _opened(Path(backup.extract(DATABASE_FILE, folder))) as copy,
+    ):
+        for name in backup.namelist():
+            if name.startswith(f"{STORE_FOLDER}/") and not name.endswith("/"):
+                blob = Path(backup.extract(name, folder))
+                store.put(name.removeprefix(f"{STORE_FOLDER}/"), blob)
+                blob.unlink()
+        with copy.read() as records, database.write() as target:
+            _copy_tables(records, target)
+            # Sequence numbers have gone back, so followers must start again.
+            target.execute(state.update().values(feed_id=secrets.token_hex(8)))
 
 
 @contextmanager

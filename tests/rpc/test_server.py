@@ -80,7 +80,7 @@ def test_a_method_that_is_missing_from_the_table_is_refused(deploy, monkeypatch)
 
 
 def test_an_error_about_a_huge_input_still_arrives(deploy):
-    with pytest.raises(NotFound, match="^üü"):
+    with pytest.raises(NotFound, match=r"^üü"):
         deploy("archive").client.archive.GetImage(pb.GetImageRequest(reference="ü" * 100_000))
 
 
@@ -131,7 +131,8 @@ def test_listening_beyond_loopback_needs_tls(deploy, settings):
 
 def test_a_server_with_tls_answers_only_clients_that_use_it(deploy, settings, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test"
+    command += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(
         [*command.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
     )

@@ -45,7 +45,7 @@ class Intake:
         self._peers = peers
 
     def add(self, products: Iterable[Product], *, uploaded: bool) -> Iterator[list[AddResult]]:
-        """One result for each product, in order. An uploaded one is stored, then its folder goes."""
+        """One result for each product, in order. An upload is stored, then its folder goes."""
         waiting = iter(products)
         running: deque[Future[list[AddResult]]] = deque()
         with ThreadPoolExecutor(_GROUPS_IN_FLIGHT, thread_name_prefix="intake") as pool:

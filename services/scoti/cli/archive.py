@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
-from scoti.cli.console import counted, note, progress_bar, show, show_json
+from scoti.cli.console import as_text, counted, note, progress_bar, show, show_json
 from scoti.errors import BadInput
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def show_image(
     from scoti.v1.archive_pb2 import GetImageRequest
 
     with connect(load_settings(data, server), ["archive"]) as client:
-        reply = client.archive.GetImage(GetImageRequest(reference=_text(name)))
+        reply = client.archive.GetImage(GetImageRequest(reference=as_text(name)))
     image, metadata = reply.image, reply.image.metadata
     record = {
         "id": image.id,
@@ -149,14 +149,10 @@ def remove(
 
     with connect(load_settings(data, server), ["archive"]) as client:
         # Every name is checked first, so that a wrong one changes nothing.
-        requests = [GetImageRequest(reference=_text(name)) for name in names]
+        requests = [GetImageRequest(reference=as_text(name)) for name in names]
         ids = [client.archive.GetImage(request).image.id for request in requests]
         removed = sum(
             client.archive.RemoveImages(RemoveImagesRequest(ids=[image_id])).removed
             for image_id in ids
         )
     note(f"Removed {counted(removed, 'image')}.")
-
-
-def _text(argument: str) -> str:
-    return argument.encode(errors="surrogateescape").decode(errors="replace")

@@ -105,7 +105,7 @@ class _Outcome:
 
     def error(self, failure: grpc.RpcError) -> Exception:
         error = error_of(failure)
-        if isinstance(error, Unavailable) and "failed to connect" in str(error):
+        if isinstance(error, Unavailable) and "failed to connect" in str(error).lower():
             error = Unavailable(
                 f"{self._address} does not answer. Check the address, that SCOTI runs there, "
                 f"and the TLS settings. ({error})"

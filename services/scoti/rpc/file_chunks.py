@@ -38,9 +38,9 @@ def receive_products(chunks: Iterable[FileChunk], folder: Path) -> Iterator[Prod
     stream = iter(chunks)
     for first in stream:
         home = Path(tempfile.mkdtemp(dir=folder))
-        data, label = home / _base_name(first.name), None
+        data, label = home / base_name(first.name), None
         if first.label_name:
-            label = home / _base_name(first.label_name)
+            label = home / base_name(first.label_name)
             label.write_bytes(first.label)
         with data.open("wb") as file:
             for chunk in itertools.chain([first], stream):
@@ -54,7 +54,7 @@ def receive_products(chunks: Iterable[FileChunk], folder: Path) -> Iterator[Prod
         yield Product(data, label)
 
 
-def _base_name(name: str) -> str:
+def base_name(name: str) -> str:
     base = re.split(r"[/\\]", name)[-1]
     if base in ("", ".", "..") or "\0" in base or len(base.encode()) > 255:
         raise BadInput(f"{name[:80]!r}: a file's first chunk needs its name, of up to 255 bytes.")

@@ -40,7 +40,7 @@ class Store:
         with suppress(NotFound), _explained(key):
             self._backend.delete(key)
 
-    def keys(self, prefix: str = "") -> Iterator[str]:
+    def keys(self, prefix: str) -> Iterator[str]:
         with _explained(prefix):
             for page in self._backend.list(prefix or None):
                 yield from (entry["path"] for entry in page)

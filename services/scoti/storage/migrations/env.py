@@ -2,6 +2,13 @@
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+from scoti.storage.schema import metadata
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    # For its naming convention.
+    target_metadata=metadata,
+    transactional_ddl=True,
+)
 with context.begin_transaction():
     context.run_migrations()
