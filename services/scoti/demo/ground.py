@@ -67,7 +67,8 @@ class Ground:
             phase -= np.floor(phase)
             trains.append(np.minimum(phase / 0.62, (1 - phase) / 0.38) ** 1.35)
         share = ramp(noise(self.random, 8 * wavelength, 3 * wavelength), -0.9, 0.9)
-        return np.maximum(trains[0] * np.sqrt(share), trains[1] * np.sqrt(1 - share))
+        crests: Field = np.maximum(trains[0] * np.sqrt(share), trains[1] * np.sqrt(1 - share))
+        return crests
 
     def scatter(
         self, count: int, radii: tuple[float, float], colour: Colour, *, angular: bool = True

@@ -37,7 +37,7 @@ def blur(field: Field, radius: int) -> Field:
 def ramp(field: Field, start: float, end: float) -> Field:
     """Rise smoothly from 0 at `start` to 1 at `end`."""
     share = np.clip((field - start) / (end - start), 0, 1)
-    return (share * share * (3 - 2 * share)).astype(np.float32, copy=False)
+    return np.asarray(share * share * (3 - 2 * share), dtype=np.float32)
 
 
 def axes(angle: float) -> tuple[Field, Field]:
@@ -99,4 +99,4 @@ def wandering_lines(random: Generator, count: int, length: float, width: float) 
         widths = 2 * width * random.uniform(0.5, 1.2) * swell * taper
         for (a, b), thickness in zip(pairwise(path), widths, strict=False):
             pen.line([a.real, a.imag, b.real, b.imag], fill=255, width=max(1, round(thickness)))
-    return np.asarray(sheet.reduce(2), dtype=np.float32) / 255
+    return np.asarray(sheet.reduce(2), dtype=np.float32) / np.float32(255)

@@ -11,7 +11,7 @@ from scoti.images.metadata import INSIGHT, MARS_2020, MER, MSL, PATHFINDER, Meta
 # Gives a label's value for a PDS3 keyword, or None.
 Fields = Callable[[str], object]
 
-_MISSING = {"", "UNK", "UNKNOWN", "N/A", "NULL", "NONE", "NOT APPLICABLE"}
+_MISSING = {"", "UNK", "UNKNOWN", "N/A", "NULL", "NONE", "NOT APPLICABLE", "1E+30", "-1E+30"}
 _MISSIONS = {
     MSL: r"SCIENCE LABORATORY|CURIOSITY|^MSL$",
     MARS_2020: r"MARS ?2020|PERSEVERANCE|^M20(20)?$",

@@ -3,6 +3,7 @@
 import re
 import threading
 from pathlib import Path
+from typing import Any
 
 from vicar import VicarImage, VicarLabel
 
@@ -22,7 +23,7 @@ class VicarFile:
     def __init__(self, path: Path) -> None:
         text = _label_text(path, 0)
         with _PARSING:
-            self._label = VicarLabel(text, strict=False)
+            self._label: Any = VicarLabel(text, strict=False)
 
     def field(self, keyword: str) -> object:
         return self._label.get(keyword, None)
@@ -38,13 +39,16 @@ class VicarFile:
                 "it is a compressed, complex or tabular VICAR file. Convert it to TIFF or PNG."
             )
         admit(label["NS"], label["NL"], label["NB"] * _SAMPLE_BYTES[label["FORMAT"]])
+        across = label["NB"] if label["ORG"] == "BIP" else label["NS"]
+        if label["RECSIZE"] != label["NBB"] + across * _SAMPLE_BYTES[label["FORMAT"]]:
+            raise ValueError("RECSIZE does not fit the image's size")
         records = label["NL"] * (label["NS"] if label["ORG"] == "BIP" else label["NB"])
         end = label["LBLSIZE"] + label["RECSIZE"] * (label["NLB"] + records)
         check_length(data, end, end)
         # A label may go on after the pixels; this holds that part to the limit too.
         _label_text(data, end)
         with _PARSING:
-            image = VicarImage.from_file(data, strict=False)
+            image: Any = VicarImage.from_file(data, strict=False)
         self._label = image.label
         values = image.data_3d.transpose(_TO_LINE_SAMPLE_BAND[label["ORG"]])
         check_byte_order(values)
