@@ -1,8 +1,10 @@
 //! Tokenising, BLEU, the search index and the downlink planner. Only `python` knows of Python.
 
 pub mod bleu;
+pub mod index;
 pub mod planner;
 pub mod ranker;
+pub mod search;
 pub mod tokens;
 
 #[cfg(feature = "python")]

@@ -19,18 +19,8 @@ pub struct Factor {
     pub negated: bool,
 }
 
-/// Words that a caption must have one after another, or must not.
-#[derive(Clone, Debug)]
-pub struct Phrase {
-    pub words: Vec<String>,
-    pub negated: bool,
-}
-
-impl Phrase {
-    pub fn new(text: &str, negated: bool) -> Self {
-        Self { words: tokenize(text), negated }
-    }
-}
+/// Words that a caption must have, one after another.
+pub type Phrase = Vec<String>;
 
 pub struct Clause {
     pub factors: Vec<Factor>,
@@ -40,21 +30,32 @@ pub struct Clause {
 }
 
 impl Clause {
-    pub fn new(factors: Vec<Factor>, phrases: Vec<Phrase>, wording: &str) -> Self {
-        Self { factors, phrases, wording: Tasks::new(&[wording]) }
+    pub fn new(factors: Vec<Factor>, phrases: &[String], wording: &str) -> Self {
+        let phrases = phrases.iter().map(|text| tokenize(text)).collect();
+        Self {
+            factors,
+            phrases,
+            wording: Tasks::new(&[wording]),
+        }
     }
 
     /// What the probability is multiplied by, given the n-grams shared with the wording.
+    #[inline]
     pub fn relation(&self, matches: [u32; ORDERS]) -> f32 {
         let words = self.wording.longest();
-        let possible: u32 = (1..ORDERS as u32).map(|order| words.saturating_sub(order)).sum();
+        let possible: u32 = (1..ORDERS as u32)
+            .map(|order| words.saturating_sub(order))
+            .sum();
         let missing = possible - matches[1..].iter().sum::<u32>();
         1.0 - RELATION_WEIGHT * missing as f32 / possible.max(1) as f32
     }
 
     fn score(&self, probability_of: &impl Fn(&str) -> f32, caption: &str) -> Option<f32> {
-        let mut phrases = self.phrases.iter();
-        if phrases.any(|phrase| has_phrase(caption, &phrase.words) == phrase.negated) {
+        if !self
+            .phrases
+            .iter()
+            .all(|phrase| has_phrase(caption, phrase))
+        {
             return None;
         }
         let probability = self.factors.iter().fold(1.0, |product, factor| {
@@ -66,6 +67,17 @@ impl Clause {
 }
 
 impl Ranker {
+    pub fn terms(&self) -> impl Iterator<Item = &str> {
+        let clauses = match self {
+            Self::Terms(clauses) => &clauses[..],
+            Self::Bleu(..) => &[],
+        };
+        clauses
+            .iter()
+            .flat_map(|clause| &clause.factors)
+            .map(|factor| &*factor.term)
+    }
+
     /// None for a candidate that a phrase filters out.
     pub fn score(&self, probability_of: impl Fn(&str) -> f32, caption: &str) -> Option<f32> {
         match self {
@@ -73,9 +85,11 @@ impl Ranker {
                 .iter()
                 .filter_map(|clause| clause.score(&probability_of, caption))
                 .reduce(f32::max),
-            Self::Bleu(tasks, formula) => {
-                Some(bleu_score(Counter::new(tasks).overlap(caption), tasks, formula))
-            }
+            Self::Bleu(tasks, formula) => Some(bleu_score(
+                Counter::new(tasks).overlap(caption),
+                tasks,
+                formula,
+            )),
         }
     }
 }

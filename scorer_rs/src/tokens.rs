@@ -80,7 +80,10 @@ pub fn tokenize(text: &str) -> Vec<String> {
 
 /// Whether `text` holds the words of `phrase`, one after another.
 pub fn has_phrase(text: &str, phrase: &[String]) -> bool {
-    phrase.is_empty() || tokenize(text).windows(phrase.len()).any(|run| run == phrase)
+    phrase.is_empty()
+        || tokenize(text)
+            .windows(phrase.len())
+            .any(|run| run == phrase)
 }
 
 #[cfg(test)]

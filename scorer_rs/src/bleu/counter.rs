@@ -55,7 +55,10 @@ impl Tasks {
             let mut gram = first;
             *counts.entry(gram).or_default() += 1;
             for &next in unigrams[start + 1..].iter().take(ORDERS - 1) {
-                gram = *self.longer.entry((gram, next)).or_insert_with(&mut new_gram);
+                gram = *self
+                    .longer
+                    .entry((gram, next))
+                    .or_insert_with(&mut new_gram);
                 *counts.entry(gram).or_default() += 1;
             }
         }

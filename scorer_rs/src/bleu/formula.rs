@@ -29,7 +29,11 @@ impl Formula {
         if matches[0] == 0 {
             return f64::NEG_INFINITY;
         }
-        let orders = if self.smoothed { words.min(longest_task) as usize } else { ORDERS };
+        let orders = if self.smoothed {
+            words.min(longest_task) as usize
+        } else {
+            ORDERS
+        };
         let (mut sum, mut total_weight) = (0.0, 0.0);
         for (order, &weight) in self.weights.iter().enumerate().take(orders) {
             if weight == 0.0 {

@@ -5,10 +5,10 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 
 use crate::bleu::{Formula, PUBLISHED_WEIGHTS, Tasks};
-use crate::ranker::{self, Clause, Factor, Phrase};
+use crate::ranker::{self, Clause, Factor};
 
-/// Texts, each with whether it is negated.
-type Signed = Vec<(String, bool)>;
+/// Terms, each with whether it is negated.
+type Factors = Vec<(String, bool)>;
 
 #[pyclass(frozen, module = "scoti._scorer")]
 pub struct Ranker(pub ranker::Ranker);
@@ -16,11 +16,12 @@ pub struct Ranker(pub ranker::Ranker);
 #[pymethods]
 impl Ranker {
     #[staticmethod]
-    fn terms(clauses: Vec<(Signed, Signed, String)>) -> Self {
+    fn terms(clauses: Vec<(Factors, Vec<String>, String)>) -> Self {
         let clauses = clauses.into_iter().map(|(factors, phrases, wording)| {
-            let factors = factors.into_iter().map(|(term, negated)| Factor { term, negated });
-            let phrases = phrases.iter().map(|(text, negated)| Phrase::new(text, *negated));
-            Clause::new(factors.collect(), phrases.collect(), &wording)
+            let factors = factors
+                .into_iter()
+                .map(|(term, negated)| Factor { term, negated });
+            Clause::new(factors.collect(), &phrases, &wording)
         });
         Self(ranker::Ranker::Terms(clauses.collect()))
     }

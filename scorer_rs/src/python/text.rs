@@ -24,7 +24,10 @@ fn log_bleu<'py>(
     let mut captions = captions.try_iter()?;
     let mut scores = Vec::new();
     loop {
-        let batch = captions.by_ref().take(BATCH).map(|caption| caption?.extract());
+        let batch = captions
+            .by_ref()
+            .take(BATCH)
+            .map(|caption| caption?.extract());
         let batch: Vec<PyBackedStr> = batch.collect::<PyResult<_>>()?;
         if batch.is_empty() {
             return Ok(scores.into_pyarray(py));
@@ -35,7 +38,10 @@ fn log_bleu<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("PUBLISHED_WEIGHTS", <(f64, f64, f64, f64)>::from(PUBLISHED_WEIGHTS))?;
+    module.add(
+        "PUBLISHED_WEIGHTS",
+        <(f64, f64, f64, f64)>::from(PUBLISHED_WEIGHTS),
+    )?;
     module.add_function(wrap_pyfunction!(tokenize, module)?)?;
     module.add_function(wrap_pyfunction!(log_bleu, module)?)
 }

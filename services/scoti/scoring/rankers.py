@@ -29,7 +29,7 @@ def compile_query(
         [
             (
                 _rarest_first(clause, shares or {}),
-                [(phrase, False) for phrase in clause.phrases],
+                clause.phrases,
                 _wording(clause, query.wordings),
             )
             for clause in query.clauses

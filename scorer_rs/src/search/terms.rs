@@ -1,0 +1,210 @@
+//! The `terms` ranker over one part, newest row first.
+//!
+//! Every factor of a score is at most 1, so a product of some factors, or of their bounds, bounds
+//! the score even after rounding. A part, a block or the rest of a product is skipped as soon as
+//! its bound falls below what the results so far need.
+
+use multiversion::multiversion;
+
+use super::filter::Gate;
+use super::top::Top;
+use crate::bleu::ORDERS;
+use crate::index::captions::{Gram, grams};
+use crate::index::column::{BLOCK, Block, Column};
+use crate::index::{Part, Result};
+use crate::ranker::{Clause, Phrase};
+use crate::tokens::has_phrase;
+
+/// Below any score.
+const FILTERED: f32 = -1.0;
+
+/// A clause with what every part needs of it.
+pub struct Plan<'a> {
+    clause: &'a Clause,
+    related: Vec<Gram>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(clause: &'a Clause) -> Self {
+        let mut related = grams(clause.wording.words());
+        related.retain(|gram| gram.order > 0);
+        Self { clause, related }
+    }
+
+    /// None when no row of the part can get the score that is needed.
+    fn open<'p>(&self, part: &'p Part, needed: f32) -> Result<Option<Scan<'p>>> {
+        let bound = self.clause.factors.iter().fold(1.0, |bound, factor| {
+            let range = part
+                .stored(&factor.term)
+                .map(|(at, _)| (at.lowest, at.highest));
+            let (lowest, highest) = range.unwrap_or_default();
+            bound
+                * if factor.negated {
+                    1.0 - lowest
+                } else {
+                    highest
+                }
+        });
+        if bound < needed {
+            return Ok(None);
+        }
+        let by_caption = self.caption_factors(part)?;
+        let best_caption = by_caption.iter().copied().reduce(f32::max).unwrap_or(1.0);
+        if best_caption == FILTERED || bound * best_caption < needed {
+            return Ok(None);
+        }
+        let factors = self.clause.factors.iter();
+        let factors = factors.map(|factor| Ok((part.column(&factor.term)?, factor.negated)));
+        let factors = factors.collect::<Result<_>>()?;
+        Ok(Some(Scan {
+            factors,
+            by_caption,
+            best_caption,
+            bounds: [0.0; BLOCK],
+        }))
+    }
+
+    /// What each distinct caption multiplies a probability by. Empty when captions do not matter.
+    fn caption_factors(&self, part: &Part) -> Result<Vec<f32>> {
+        if self.related.is_empty() && self.clause.phrases.is_empty() {
+            return Ok(Vec::new());
+        }
+        let segment = &part.segment;
+        let matches = segment
+            .header
+            .captions
+            .matches(&segment.file, &self.related)?;
+        let relation = |shared: &[u16; ORDERS]| self.clause.relation(shared.map(u32::from));
+        let mut factors: Vec<f32> = matches.iter().map(relation).collect();
+        for phrase in &self.clause.phrases {
+            filter_by_phrase(part, phrase, &mut factors)?;
+        }
+        Ok(factors)
+    }
+}
+
+fn filter_by_phrase(part: &Part, phrase: &Phrase, factors: &mut [f32]) -> Result<()> {
+    let (captions, file) = (&part.segment.header.captions, &part.segment.file);
+    let length = phrase.len();
+    let mut wanted = grams(std::slice::from_ref(phrase));
+    wanted.retain(|gram| gram.order + 1 == length.min(ORDERS));
+    for (caption, shared) in captions.matches(file, &wanted)?.iter().enumerate() {
+        // A longer phrase's n-grams could all be there, but apart.
+        let found = usize::from(shared.iter().sum::<u16>()) == wanted.len()
+            && (length <= ORDERS || has_phrase(captions.text(file, caption)?, phrase));
+        if !found {
+            factors[caption] = FILTERED;
+        }
+    }
+    Ok(())
+}
+
+struct Scan<'p> {
+    factors: Vec<(Column<'p>, bool)>,
+    by_caption: Vec<f32>,
+    best_caption: f32,
+    /// For each block of the stretch being scanned, the most that its probabilities can give.
+    bounds: [f32; BLOCK],
+}
+
+impl Scan<'_> {
+    /// Multiplies the factors' blocks, and gives a bit for each place that could be enough.
+    #[inline(always)]
+    fn multiply(
+        &self,
+        products: &mut [f32; BLOCK],
+        needed: f32,
+        block_of: impl for<'c> Fn(&'c Column, bool) -> &'c Block,
+    ) -> u64 {
+        *products = [1.0; BLOCK];
+        for (column, negated) in &self.factors {
+            let (offset, sign) = if *negated { (1.0, -1.0) } else { (0.0, 1.0) };
+            let mut any = false;
+            for (product, value) in products.iter_mut().zip(block_of(column, *negated)) {
+                *product *= offset + sign * value.value();
+                any |= *product * self.best_caption >= needed;
+            }
+            if !any {
+                return 0;
+            }
+        }
+        let mut enough = 0;
+        for (place, product) in products.iter().enumerate() {
+            enough |= u64::from(product * self.best_caption >= needed) << place;
+        }
+        enough
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl+lzcnt", "x86_64+avx2+lzcnt"))]
+pub fn scan<'p>(plans: &[Plan], gate: &Gate<'_, 'p>, top: &mut Top<'p>) -> Result<()> {
+    let segment = &gate.part.segment;
+    let mut needed = top.needed(segment.header.newest);
+    let mut scans = Vec::new();
+    for plan in plans {
+        scans.extend(plan.open(gate.part, needed)?);
+    }
+    if scans.is_empty() {
+        return Ok(());
+    }
+    let blocks = segment.rows().div_ceil(BLOCK);
+    let mut products = [0.0; BLOCK];
+    for stretch in (0..blocks.div_ceil(BLOCK)).rev() {
+        let mut promising = 0;
+        for scan in &mut scans {
+            promising |= scan.multiply(&mut products, needed, |at, not| &at.bounds(not)[stretch]);
+            scan.bounds = products;
+        }
+        for place in highest_first(promising & first_bits(blocks - stretch * BLOCK)) {
+            let block = stretch * BLOCK + place;
+            let first_row = block * BLOCK;
+            let mut scores = [FILTERED; BLOCK];
+            let mut scored = 0;
+            for scan in &scans {
+                if scan.bounds[place] * scan.best_caption < needed {
+                    continue;
+                }
+                let rows = scan.multiply(&mut products, needed, |at, _| &at.values()[block])
+                    & first_bits(segment.rows() - first_row);
+                for place in highest_first(rows) {
+                    let mut factor = 1.0;
+                    if !scan.by_caption.is_empty() {
+                        let of_row = segment.header.captions.of_row;
+                        let caption = segment.file.item(of_row, first_row + place)?;
+                        factor = scan.by_caption[usize::from(caption)];
+                    }
+                    if factor != FILTERED {
+                        scores[place] = scores[place].max(products[place] * factor);
+                    }
+                }
+                scored |= rows;
+            }
+            for place in highest_first(scored) {
+                if scores[place] >= needed {
+                    needed = gate
+                        .offer(top, first_row + place, scores[place])?
+                        .unwrap_or(needed);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn first_bits(count: usize) -> u64 {
+    if count >= BLOCK {
+        u64::MAX
+    } else {
+        (1 << count) - 1
+    }
+}
+
+#[inline(always)]
+fn highest_first(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = bits.checked_ilog2()?;
+        bits ^= 1 << place;
+        Some(place as usize)
+    })
+}

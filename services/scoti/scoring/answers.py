@@ -1,0 +1,140 @@
+"""Answers to the calls that read the index."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from scoti import _scorer
+from scoti.errors import NotFound
+from scoti.scoring import notes
+from scoti.scoring.catalog import Catalog, most_first
+from scoti.scoring.ranker_messages import RANKER_MESSAGES, ranker_from
+from scoti.scoring.rankers import Ranker, compile_query
+from scoti.scoring.selection import Page, select
+from scoti.terms.glossary import Glossary
+from scoti.terms.query import parse_query
+from scoti.terms.words import key_of
+from scoti.v1 import scoring_pb2 as pb
+
+if TYPE_CHECKING:
+    from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
+
+_EVERYTHING = _scorer.Ranker.terms([([], [], "")])
+# No image has a probability for the empty term, so each scores 0.
+_NOTHING = _scorer.Ranker.terms([([("", False)], [], "")])
+
+
+def search(catalog: Catalog, request: pb.SearchRequest, glossary: Glossary) -> pb.SearchResponse:
+    summary = catalog.summary
+    ranker = ranker_from(request.ranker, default=Ranker.TERMS)
+    page = Page.read(request.page_size, request.page_token, summary)
+    tasks = [task for task in (request.query, *request.tasks) if task.strip()]
+    query = parse_query(tasks, catalog.known_terms, glossary) if tasks else None
+    filter_, filter_notes = select(request.filter, query, page, summary)
+    response = pb.SearchResponse(
+        ranker=RANKER_MESSAGES[ranker],
+        model_versions=catalog.model_versions,
+        images_in_index=summary.images,
+        newest_number=page.newest,
+    )
+    if not summary.images:
+        response.notes.append(notes.on_empty_archive())
+        return response
+
+    compiled = _EVERYTHING
+    terms: Sequence[str] = ()
+    if query and query.tasks:
+        terms = query.terms
+        response.terms.extend(terms)
+        response.notes.extend(notes.on_query(query, ranker))
+        compiled = compile_query(query, ranker, catalog.shares)
+        if ranker == Ranker.TERMS:
+            response.reading = query.reading
+            response.notes.extend(notes.on_coverage(terms, summary))
+            compiled = compiled if query.clauses else _NOTHING
+    else:
+        query = None
+    response.notes.extend(filter_notes)
+
+    paging = (page.offset, page.size, not request.all)
+    groups, next_offset = catalog.index.search(compiled, terms, filter_, request.all, paging)
+    _fill(response.matches, groups)
+    response.next_page_token = page.token_at(next_offset)
+    if not (page.offset or filter_notes or (groups and response.matches[0].score)):
+        response.notes.extend(notes.on_no_match(query, ranker, all=request.all))
+    return response
+
+
+def similar(
+    catalog: Catalog, number: int, request: pb.FindSimilarRequest
+) -> pb.FindSimilarResponse:
+    space = catalog.index.space_of(number)
+    if space is None:
+        raise NotFound(f"{request.image_id}: no image in the index has that id.")
+    page = Page.read(request.page_size, request.page_token, catalog.summary)
+    filter_, filter_notes = select(request.filter, None, page, catalog.summary)
+    groups, next_offset = catalog.index.similar(number, filter_, (page.offset, page.size, False))
+    response = pb.FindSimilarResponse(
+        next_page_token=page.token_at(next_offset),
+        notes=[*filter_notes, *notes.on_other_spaces(space, catalog.summary)],
+    )
+    _fill(response.matches, groups)
+    return response
+
+
+def uncertain(catalog: Catalog, request: pb.FindUncertainRequest) -> pb.FindUncertainResponse:
+    page = Page.read(request.page_size, "", catalog.summary)
+    wanted = key_of(request.term[:200])
+    spellings = (*catalog.index.taught, *catalog.summary.terms)
+    term = next((term for term in spellings if key_of(term) == wanted), None)
+    if term is None:
+        raise NotFound(f'"{request.term[:200]}" is not a known term. Teach it first.')
+    # An answer about one frame serves for its repeats, so only the first is asked about.
+    groups, _ = catalog.index.uncertain(term, (0, page.size, True))
+    response = pb.FindUncertainResponse()
+    _fill(response.matches, [group[:1] for group in groups])
+    return response
+
+
+def describe(catalog: Catalog, glossary: Glossary) -> pb.DescribeIndexResponse:
+    summary, taught = catalog.summary, set(catalog.index.taught)
+
+    def counts(images: dict[str, int]) -> list[pb.DescribeIndexResponse.Count]:
+        listed = most_first(images.items())
+        return [pb.DescribeIndexResponse.Count(name=name, images=n) for name, n in listed]
+
+    terms = (
+        pb.DescribeIndexResponse.Term(
+            term=term,
+            images=likely,
+            known_images=known,
+            taught=term in taught,
+            category=glossary.category(term),
+        )
+        for term, (likely, known) in summary.terms.items()
+    )
+    first_sol, last_sol = summary.sols or (None, None)
+    return pb.DescribeIndexResponse(
+        images=summary.images,
+        newest_number=summary.newest,
+        sequence=catalog.index.sequence,
+        missions=counts(summary.missions),
+        cameras=counts(summary.cameras),
+        model_versions=counts(summary.model_versions),
+        terms=sorted(terms, key=lambda term: -term.images),
+        first_sol=first_sol,
+        last_sol=last_sol,
+    )
+
+
+def _fill(
+    matches: "RepeatedCompositeFieldContainer[pb.Match]",
+    groups: list[list[tuple[bytes, float, list[float]]]],
+) -> None:
+    for group in groups:
+        leader = None
+        for stored, score, probabilities in group:
+            match = matches.add() if leader is None else leader.repeats.add()
+            match.MergeFromString(stored)
+            match.score = score
+            match.term_probabilities.extend(probabilities)
+            leader = match if leader is None else leader

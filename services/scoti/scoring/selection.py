@@ -1,0 +1,91 @@
+"""Which images a request asks for: its filters, with those in its text, and its page."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from scoti._scorer import tokenize
+from scoti.errors import BadInput
+from scoti.scoring import notes
+from scoti.scoring.catalog import Summary
+from scoti.terms.query import Query
+from scoti.v1.scoring_pb2 import ImageFilter, SearchNote
+
+MAX_PAGE_SIZE = 1000
+_DEFAULT_PAGE_SIZE = 20
+_MAX_NAMES = 100
+_MAX_NAME_LENGTH = 200
+_SOLS = (-(2**31), 2**31 - 1)
+_TOKEN = re.compile(r"([0-9]{1,15})-([0-9]{1,18})")
+
+# Missions, cameras, the first and last sol, and the first and last image number.
+Filter = tuple[list[str] | None, list[str] | None, tuple[int, int] | None, tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Page:
+    size: int
+    offset: int
+    # Images that come after the first page was cut would push others onto two pages.
+    newest: int
+
+    @classmethod
+    def read(cls, size: int, token: str, summary: Summary) -> "Page":
+        if size < 0:
+            raise BadInput(f"The page size is {size}. Ask for 1 to {MAX_PAGE_SIZE:,} images.")
+        size = min(size or _DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)
+        if not token:
+            return cls(size, 0, summary.newest)
+        if not (match := _TOKEN.fullmatch(token)):
+            raise BadInput("The page token is not one that a search gave. Start from page one.")
+        return cls(size, int(match[1]), int(match[2]))
+
+    def token_at(self, offset: int | None) -> str:
+        return "" if offset is None else f"{offset}-{self.newest}"
+
+
+def select(
+    given: ImageFilter, query: Query | None, page: Page, summary: Summary
+) -> tuple[Filter, list[SearchNote]]:
+    said: list[SearchNote] = []
+
+    def names(field: str, present: Collection[str], *lists: Sequence[str]) -> list[str] | None:
+        allowed = None
+        for wanted in filter(None, lists):
+            if len(wanted) > _MAX_NAMES or max(map(len, wanted)) > _MAX_NAME_LENGTH:
+                raise BadInput(
+                    f"A {field} filter takes up to {_MAX_NAMES} names of {_MAX_NAME_LENGTH} "
+                    "characters. Name fewer."
+                )
+            meant = {name: _meant_by(name, present) for name in wanted}
+            said.extend(notes.on_unknown_name(field, n, present) for n in meant if not meant[n])
+            found = set().union(*meant.values())
+            allowed = found if allowed is None else allowed & found
+        return None if allowed is None else list(allowed)
+
+    return (
+        names("mission", summary.missions, given.missions, query.missions if query else ()),
+        names("camera", summary.cameras, given.cameras, query.cameras if query else ()),
+        _sols(given, query.sols if query else None),
+        (max(given.above_number, 0) + 1, page.newest),
+    ), said
+
+
+def _meant_by(name: str, present: Collection[str]) -> set[str]:
+    """So "mars2020" is Mars 2020, and "hazcam" is any Hazcam unless one has just that name."""
+    words = tokenize(name)
+    spelled = {other: tokenize(other) for other in present}
+    exact = {other for other in present if "".join(spelled[other]) == "".join(words)}
+    return exact or {other for other in present if words and set(words) <= set(spelled[other])}
+
+
+def _sols(given: ImageFilter, typed: tuple[int, int] | None) -> tuple[int, int] | None:
+    has_first, has_last = given.HasField("first_sol"), given.HasField("last_sol")
+    if not (has_first or has_last or typed):
+        return None
+    first = given.first_sol if has_first else _SOLS[0]
+    last = given.last_sol if has_last else _SOLS[1]
+    if first > last:
+        raise BadInput(f"The first sol, {first}, is after the last, {last}. Swap them.")
+    typed = typed or _SOLS
+    return max(first, typed[0]), min(last, typed[1])
