@@ -15,6 +15,7 @@ from scoti.client import Client
 from scoti.errors import BadInput
 from scoti.storage.database import Database
 from scoti.terms.caption_files import CaptionFile, FileCaption
+from scoti.terms.text import counted
 from scoti.v1.archive_pb2 import ResolveImagesRequest
 
 _EXAMPLES = 5
@@ -32,12 +33,12 @@ class Imported:
     def summary(self) -> list[str]:
         columns = ", ".join(title[:40] for title in self.unread_columns[:20])
         remarks = {
-            f"Replaced the accepted caption of {_some(self.replaced, 'image')}.": self.replaced,
-            f"Passed over {_some(self.missing, 'caption')} of unknown images.": self.missing,
-            f"Passed over {_some(self.empty, 'row')} with no caption.": self.empty,
+            f"Replaced the accepted caption of {counted(self.replaced, 'image')}.": self.replaced,
+            f"Passed over {counted(self.missing, 'caption')} of unknown images.": self.missing,
+            f"Passed over {counted(self.empty, 'row')} with no caption.": self.empty,
             f"Columns that were not read: {columns}.": columns,
         }
-        done = f"Imported {_some(self.captions, 'caption')} for {_some(self.images, 'image')}."
+        done = f"Imported {counted(self.captions, 'caption')} for {counted(self.images, 'image')}."
         return [done, *(remark for remark, applies in remarks.items() if applies)]
 
 
@@ -49,7 +50,7 @@ def import_captions(
         examples = "".join(f"\n  {c.where}: {c.image[:200]}" for c in missing[:_EXAMPLES])
         raise BadInput(
             f"Nothing was imported: the archive lacks the image of "
-            f"{_some(len(missing), 'caption')}. Add the images first, or skip those captions "
+            f"{counted(len(missing), 'caption')}. Add the images first, or skip those captions "
             f"with --skip-missing.{examples}" + ("\n  ..." if len(missing) > _EXAMPLES else "")
         )
     replaced = 0
@@ -136,7 +137,3 @@ def _as_stored(caption: FileCaption, before: Sequence[Caption]) -> Caption:
             if known.text == caption.text:
                 return known
     return Caption(caption.text, caption.source or IMPORTED, caption.edited_from)
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -16,6 +16,7 @@ BUILT_IN = Path(__file__).with_name("glossary.toml")
 NEW_CATEGORY = "other"
 
 _WORD_LISTS = ("describing", "joining", "places", "filler")
+_NAMED_FIELDS = ("mission", "camera")
 _ENTRY_KEYS = ("synonyms", "implies", "broader")
 
 
@@ -35,6 +36,8 @@ class Glossary:
     joining: tuple[str, ...]
     places: tuple[str, ...]
     filler: tuple[str, ...]
+    # For "mission" and "camera": what people call one, and what else labels do.
+    names: Mapping[str, Mapping[str, tuple[str, ...]]]
     digest: str
 
     def category(self, term: str) -> str:
@@ -48,6 +51,10 @@ class Glossary:
     def narrower(self, term: str) -> frozenset[str]:
         """Every other term that implies this one."""
         return frozenset(other for other, found in self._implications.items() if term in found)
+
+    def names_of(self, field: str, name: str) -> tuple[str, ...]:
+        """A mission's or camera's name, with those that labels have for it."""
+        return (name, *self.names.get(field, {}).get(" ".join(tokenize(name)), ()))
 
     @cached_property
     def _implications(self) -> dict[str, frozenset[str]]:
@@ -76,7 +83,7 @@ def load_glossary(path: Path | None = None) -> Glossary:
 @lru_cache(maxsize=4)
 def _parse(text: str) -> Glossary:
     document = tomllib.loads(text)
-    _table(document, "the file", (*_WORD_LISTS, "terms"))
+    _table(document, "the file", (*_WORD_LISTS, "names", "terms"))
     entries: dict[str, Entry] = {}
     for category, terms in _table(document.get("terms", {}), "[terms]").items():
         for name, fields in _table(terms, f"[terms.{category}]").items():
@@ -98,8 +105,12 @@ def _parse(text: str) -> Glossary:
                 raise ValueError(f'"{spelling}" stands for both "{other}" and "{term}"')
 
     describing, joining, places, filler = (_phrases(document, key) for key in _WORD_LISTS)
+    names = {
+        field: {_plain(name): _phrases(table, name) for name in _table(table, f"[names.{field}]")}
+        for field, table in _table(document.get("names", {}), "[names]", _NAMED_FIELDS).items()
+    }
     digest = hashlib.sha256(repr(document).encode()).hexdigest()[:16]
-    return Glossary(entries, spellings, describing, joining, places, filler, digest)
+    return Glossary(entries, spellings, describing, joining, places, filler, names, digest)
 
 
 def _table(value: Any, name: str, allowed: Iterable[str] = ()) -> dict[str, Any]:

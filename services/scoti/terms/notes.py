@@ -7,7 +7,9 @@ from typing import Literal
 
 from scoti.terms.pieces import Lexicon, Piece
 
-NoteKind = Literal["synonym", "broadened", "unknown", "not broadened", "place", "contradiction"]
+NoteKind = Literal[
+    "synonym", "broadened", "unknown", "not broadened", "place", "filter", "contradiction"
+]
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,15 @@ def unknown(word: Piece, lexicon: Lexicon) -> Note:
 def place(word: Piece) -> Note:
     message = f'"{word.text}" was left out: a search does not know where in the frame things are.'
     return Note("place", word.text, message)
+
+
+def idle(word: Piece) -> Note:
+    message = f'"{word.text}" names nothing that an image shows. Try "bedrock with veins".'
+    return Note("unknown", word.text, message)
+
+
+def bare_filter(word: str, field: str) -> Note:
+    return Note("filter", word, f'"{word}" is read as the filter {field}:{word}.')
 
 
 def contradiction(term: str) -> Note:

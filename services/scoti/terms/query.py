@@ -13,7 +13,7 @@ from scoti.terms.glossary import NEW_CATEGORY, Glossary
 from scoti.terms.notes import Note
 from scoti.terms.pieces import Kind, Lexicon, Piece, lexicon_of
 from scoti.terms.text import MAX_QUERY_CHARACTERS
-from scoti.terms.things import Thing, describes, query_things
+from scoti.terms.things import Thing, describes, link_after_commas, query_things
 from scoti.terms.words import key_of
 
 _TASK = re.compile(r"""(?:["“”„«][^"“”„«»\n]*["“”»]|[^;\n])+""")
@@ -52,18 +52,25 @@ def parse_query(
             f"The query has {len(text):,} characters, and the limit is "
             f"{MAX_QUERY_CHARACTERS:,}. Shorten it."
         )
-    rest, filters = take_filters(text.encode(errors="replace").decode())
+    reader = _Reader(lexicon_of(glossary, known_terms))
+    fields = {
+        word: field
+        for field, words in glossary.names.items()
+        for word in words
+        if word not in reader.lexicon.known
+    }
+    rest, filters = take_filters(text.encode(errors="replace").decode(), fields)
     tasks = [" ".join(task.split()) for task in _TASK.findall(rest) if tokenize(task)]
     filtered = bool(filters.missions or filters.cameras or filters.sols)
     if not tasks and not filtered:
         raise BadInput('The query has no words. Try "bedrock with veins".')
 
-    reader = _Reader(lexicon_of(glossary, known_terms))
     described = [query_things(task, reader.lexicon) for task in tasks]
     clauses = reader.simplify(any_of(map(reader.alternatives, described)))
     if filtered and not any(described):
-        clauses = [Clause()]
-    reader.note_idle_words(tasks, all_of_them=not filtered and not any(described))
+        clauses, tasks, described = [Clause()], [], []
+    reader.note_idle_words(tasks, all_of_them=not clauses and not reader.notes)
+    filter_notes = (notes.bare_filter(word, fields[word]) for word in filters.bare_words)
     return Query(
         clauses=tuple(clauses),
         tasks=tuple(tasks),
@@ -71,7 +78,7 @@ def parse_query(
         missions=filters.missions,
         cameras=filters.cameras,
         sols=filters.sols,
-        notes=tuple(reader.notes.values()),
+        notes=(*reader.notes.values(), *dict.fromkeys(filter_notes)),
     )
 
 
@@ -120,7 +127,7 @@ class _Reader:
                 if piece.kind is Kind.PLACE:
                     self._note(notes.place(piece))
                 elif all_of_them and tokenize(piece.text):
-                    self._note(notes.unknown(piece, self.lexicon))
+                    self._note(notes.idle(piece))
 
     def _borrows_noun(self, thing: Thing, following: Thing) -> bool:
         """In "layered or fractured bedrock", it is the bedrock that is layered."""
@@ -181,7 +188,7 @@ class _Reader:
 
 def _is_alternative(things: list[Thing]) -> bool:
     """Whether the first thing follows an "or", or a comma in a list that ends with one."""
-    return next((thing.link for thing in things if thing.link is not Kind.COMMA), None) is Kind.OR
+    return link_after_commas(things) is Kind.OR
 
 
 def _fills_same_slot(before: Thing, thing: Thing, following: list[Thing]) -> bool:

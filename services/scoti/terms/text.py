@@ -31,3 +31,7 @@ def clean_query(query: str) -> str:
 
 def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -102,7 +102,7 @@ def _carry_negation(things: list[Thing], lexicon: Lexicon, prose: bool) -> None:
         if thing.link is Kind.OR:
             # In "bedrock without veins or sand with pebbles" a second description begins.
             carries = alike or not (rest and (rest[0].link is Kind.JOIN or rest[0].negator))
-        elif thing.link is Kind.COMMA and _link_after_commas(rest) is Kind.OR:
+        elif thing.link is Kind.COMMA and link_after_commas(rest) is Kind.OR:
             carries = True
         elif prose:
             # A caption's "and" also brings in the next subject: "without veins and distant hills".
@@ -113,7 +113,7 @@ def _carry_negation(things: list[Thing], lexicon: Lexicon, prose: bool) -> None:
             thing.negator, thing.link = before.negator, Kind.AND
 
 
-def _link_after_commas(things: list[Thing]) -> Kind | None:
+def link_after_commas(things: list[Thing]) -> Kind | None:
     return next((thing.link for thing in things if thing.link is not Kind.COMMA), None)
 
 
