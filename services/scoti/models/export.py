@@ -57,13 +57,12 @@ def load_module(
         by_last_use = sorted(path.parent.glob("*.pt"), key=lambda file: file.stat().st_mtime)
         for stale in by_last_use[:-_CACHED_EXPORTS]:
             stale.unlink()
+    return module
 
-    def run(pixels: Tensor) -> Outputs:
-        # The optimising executor stalls on each new batch size, and wins nothing here.
-        with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
-            return module(pixels.to(device))
 
-    return run
+def load_exported(path: Path, device: str = "cpu") -> Module:
+    """Loads what `export_module` wrote. TorchScript is code, so never pass a stranger's file."""
+    return _load(path.read_bytes(), device)
 
 
 def _checked(device: str, precision: Precision | None) -> Precision:
@@ -100,7 +99,13 @@ def _script(version: ModelVersion, device: str, precision: Precision) -> bytes:
 def _load(scripted: bytes, device: str) -> Module:
     with _quietly():
         module: Module = torch.jit.load(io.BytesIO(scripted), map_location=device)
-    return module
+
+    def run(pixels: Tensor) -> Outputs:
+        # The optimising executor stalls on each new batch size, and wins nothing here.
+        with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
+            return module(pixels.to(device))
+
+    return run
 
 
 def _write_whole(path: Path, content: bytes) -> None:
