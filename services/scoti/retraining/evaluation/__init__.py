@@ -1,0 +1,1 @@
+"""Measures a model version against captions and relevance judgments."""
