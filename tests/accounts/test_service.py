@@ -1,10 +1,10 @@
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
+from scoti.accounts.tables import accounts, credentials, password_attempts
 from scoti.errors import (
     BadInput,
     Conflict,
@@ -14,6 +14,7 @@ from scoti.errors import (
     Overloaded,
     ScotiError,
 )
+from scoti.storage.database import open_database
 from scoti.v1 import accounts_pb2 as pb
 from scoti.v1.access_pb2 import ROLE_ADMIN, ROLE_EXPERT
 
@@ -107,8 +108,9 @@ def test_the_database_holds_no_secret(owner, settings):
     add(owner, "ana", password=PASSWORD)
     secrets = [PASSWORD, sign_in(owner, "ana", PASSWORD), new_token(owner, "ana").secret]
     secrets.append(add(owner, "bo").invitation.secret)
-    with closing(sqlite3.connect(settings.data / "scoti.db")) as database:
-        everything = "\n".join(database.iterdump())
+    with closing(open_database(settings)) as database, database.read() as connection:
+        tables = (accounts, credentials, password_attempts)
+        everything = str([connection.execute(table.select()).all() for table in tables])
     assert "$argon2id$" in everything
     assert [secret for secret in secrets if secret in everything] == []
 

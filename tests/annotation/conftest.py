@@ -1,11 +1,14 @@
 import shutil
 
+import psycopg
 import pytest
 from PIL import Image
 
 from scoti.hosting import Mode, host_services
 from scoti.settings import Settings
 from tests.annotation.team import IMAGES, Team
+
+BACK_ENDS = ["sqlite", pytest.param("postgresql", marks=pytest.mark.stack)]
 
 
 @pytest.fixture(scope="session")
@@ -20,22 +23,40 @@ def pictures(tmp_path_factory, scenes):
     return folder
 
 
-@pytest.fixture(scope="session")
-def captioned_data(tmp_path_factory, pictures):
-    """The model runs once, and each test gets a copy of the data folder that it filled."""
-    settings = Settings(data=tmp_path_factory.mktemp("captioned"))
-    with host_services(["archive", "captioning"], settings) as running:
+@pytest.fixture(scope="session", params=BACK_ENDS)
+def copy_archive(request, tmp_path_factory, pictures):
+    """The model runs once, and each test gets a copy of the archive that it filled."""
+    postgres = request.getfixturevalue("postgres") if request.param == "postgresql" else None
+    url = postgres and postgres.new_database()
+    filled = Settings(data=tmp_path_factory.mktemp("filled"), database_url=url)
+    with host_services(["archive", "captioning"], filled) as running:
         assert sum(bool(result.image_id) for result in running.client.add([pictures])) == IMAGES
-    return settings.data
+
+    def copy():
+        data = tmp_path_factory.mktemp("copy")
+        shutil.copytree(
+            filled.data, data, dirs_exist_ok=True, ignore=shutil.ignore_patterns("cache")
+        )
+        if postgres:
+            with psycopg.connect(postgres.url("postgres"), autocommit=True) as connection:
+                connection.execute(f"CREATE DATABASE {data.name} TEMPLATE {url.rpartition('/')[2]}")
+        return Settings(
+            data=data, listen="127.0.0.1:0", database_url=postgres and postgres.url(data.name)
+        )
+
+    return copy
 
 
 @pytest.fixture
-def data(settings, captioned_data):
-    return shutil.copytree(captioned_data, settings.data, ignore=shutil.ignore_patterns("cache"))
+def settings(copy_archive, monkeypatch):
+    settings = copy_archive()
+    if settings.database_url:
+        monkeypatch.setenv("SCOTI_DATABASE_URL", settings.database_url.get_secret_value())
+    return settings
 
 
 @pytest.fixture
-def start(data, deploy, monkeypatch):
+def start(deploy, monkeypatch):
     def start(*more_services, **options):
         for name, value in options.items():
             monkeypatch.setenv(f"SCOTI_{name.upper()}", str(value))

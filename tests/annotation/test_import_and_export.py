@@ -1,7 +1,6 @@
 import csv
 import io
 import json
-import shutil
 
 import pytest
 from typer.testing import CliRunner
@@ -10,7 +9,6 @@ from scoti.annotation import importing
 from scoti.cli.main import app
 from scoti.errors import BadInput, Forbidden, Unavailable
 from scoti.hosting import Mode
-from scoti.v1.annotation_pb2 import ImportCaptionsRequest
 from tests.annotation.team import Team
 
 FILE = """image,caption,source
@@ -44,15 +42,12 @@ def test_imported_captions_are_accepted_and_keep_their_source_and_order(team):
 
 
 @pytest.mark.parametrize("form", ["CAPTION_FORMAT_UNSPECIFIED", "CAPTION_FORMAT_COCO"])
-def test_an_export_carries_everything_to_another_archive(
-    team, deploy, settings, captioned_data, tmp_path, form
-):
+def test_an_export_carries_everything_to_another_archive(team, deploy, copy_archive, form):
     team.owner.import_text(FILE)
     team.owner.vote(team.image("2.jpg"), "spherules", model_caption="veins")
     exported = team.owner.export_text(form)
 
-    elsewhere = settings.model_copy(update={"data": tmp_path / "elsewhere"})
-    shutil.copytree(captioned_data, elsewhere.data, ignore=shutil.ignore_patterns("cache"))
+    elsewhere = copy_archive()
     other = Team(deploy("archive", "annotation", mode=Mode.COMMAND, settings=elsewhere).client)
     assert other.owner.import_text(other.owner.export_text(form)).captions == 0
     assert other.owner.import_text(exported).captions == 7
@@ -130,24 +125,15 @@ def test_a_failed_import_changes_nothing(team, monkeypatch):
     assert (rows(team.owner.export_text()), team.image("0.jpg").accepted.text) == ([], "")
 
 
-def test_an_upload_that_breaks_off_imports_nothing(data, deploy, settings):
-    from scoti.hosting import host_services
-
-    def half_of_a_file():
-        yield ImportCaptionsRequest(data=b"image,caption\n0.jpg,frost\n" + b"\n" * 2**20)
-        raise ConnectionError
-
-    # The block's end waits for the server to finish with the call.
-    with host_services(["archive", "annotation"], settings) as running:
-        for _ in range(5):
-            with pytest.raises(ConnectionError):
-                running.client.annotation.ImportCaptions(half_of_a_file())
-    assert Team(deploy("archive", "annotation").client).image("0.jpg").accepted.text == ""
+def test_an_upload_that_breaks_off_imports_nothing(team):
+    with pytest.raises(BadInput, match="did not arrive whole"):
+        team.owner.import_text(FILE[:40], size_bytes=len(FILE))
+    assert team.image("0.jpg").accepted.text == ""
 
 
-def test_the_commands_go_from_csv_to_coco_and_back(data, tmp_path):
+def test_the_commands_go_from_csv_to_coco_and_back(settings, tmp_path):
     def scoti(*arguments):
-        result = CliRunner().invoke(app, [*map(str, arguments), "--data", str(data)])
+        result = CliRunner().invoke(app, [*map(str, arguments), "--data", str(settings.data)])
         assert result.exit_code == 0, result.exception
         return result.stdout
 

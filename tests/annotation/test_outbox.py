@@ -18,11 +18,11 @@ run()
 """
 
 
-def test_a_kill_between_accepting_and_telling_the_archive_loses_nothing(data, deploy, tmp_path):
+def test_a_kill_between_accepting_and_telling_the_archive_loses_nothing(settings, deploy, tmp_path):
     file = tmp_path / "ours.csv"
     file.write_text("image,caption\n0.jpg,frost\n")
     command = [sys.executable, "-c", KILLED_BEFORE_THE_ARCHIVE_HEARS, "import", file]
-    assert subprocess.run([*command, "--data", data]).returncode == -signal.SIGKILL
+    assert subprocess.run([*command, "--data", settings.data]).returncode == -signal.SIGKILL
     team = Team(deploy("archive", "annotation", mode=Mode.COMMAND).client)
     assert team.image("0.jpg").accepted.text == "frost"
 

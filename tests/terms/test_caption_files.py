@@ -39,6 +39,7 @@ def test_a_caption_becomes_one_line_and_keeps_its_case_and_punctuation():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("image,caption\na.jpg,", "every caption is empty"),
         ("image,caption\n,veins", "line 2: the caption has no image"),
         ("image,caption\na.jpg,\x1b[31mveins", r"line 2: .* control character U\+001B"),
         ("image,caption\na.jpg," + "x" * 501, "line 2: the caption has 501 characters"),

@@ -62,7 +62,9 @@ def _count_attempt(database: Database, key: str) -> None:
     count = (
         database.insert(attempts)
         .values(name_digest=key, attempts=1, since=now)
-        .on_conflict_do_update(["name_digest"], set_={"attempts": attempts.c.attempts + 1})
+        .on_conflict_do_update(
+            index_elements=["name_digest"], set_={"attempts": attempts.c.attempts + 1}
+        )
         .returning(attempts.c.attempts, attempts.c.since)
     )
     with database.write() as connection:

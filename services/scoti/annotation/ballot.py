@@ -43,7 +43,7 @@ class Ballot:
     proposed: set[str]
     imported: str
     votes: dict[str, Vote]
-    lease_holder: str | None
+    lease_holder: str
     lease_expires: float
 
     def voters(self, text: str) -> list[str]:
@@ -84,7 +84,7 @@ def read_ballot(connection: Connection, image_id: str) -> Ballot:
         proposed={candidate.caption.text for candidate in proposed},
         imported=imported[0].caption.text if imported else "",
         votes=by_voter,
-        lease_holder=review.lease_holder if review else None,
+        lease_holder=(review.lease_holder or "") if review else "",
         lease_expires=review.lease_expires if review else 0,
     )
 

@@ -72,7 +72,7 @@ def _find_images(
         fits.update(zip(batch, (tuple(match.ids) for match in matches), strict=True))
 
     by_image: dict[str, list[FileCaption]] = {}
-    missing = []
+    missing: list[FileCaption] = []
     for caption in captions:
         ids = _fitting(caption, fits[caption.image], fits[caption.scoti_id])
         if len(ids) > 1:

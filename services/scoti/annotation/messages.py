@@ -15,7 +15,7 @@ def review_message(image: Image, ballot: Ballot, rule: Rule, viewer: str) -> pb.
     leased = ballot.lease_expires > time.time()
     review = pb.Review(
         image=image,
-        lease_holder=ballot.lease_holder if leased else None,
+        lease_holder=ballot.lease_holder if leased else "",
         lease_expire_time=timestamp(ballot.lease_expires if leased else None),
         rule=str(rule),
     )
@@ -41,7 +41,7 @@ def event_message(event: Event) -> pb.HistoryEvent:
     return pb.HistoryEvent(
         image_id=event.image_id,
         user=event.actor,
-        action=f"ACTION_{event.action.upper()}",
+        action=pb.HistoryEvent.Action.Value(f"ACTION_{event.action.upper()}"),
         text=event.text,
         time=timestamp(event.time),
     )

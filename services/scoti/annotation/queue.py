@@ -55,7 +55,7 @@ class Queue:
             connection.execute(
                 self._database.insert(skips)
                 .values(reviewer=reviewer, image_id=image_id, **until)
-                .on_conflict_do_update(["reviewer", "image_id"], set_=until)
+                .on_conflict_do_update(index_elements=["reviewer", "image_id"], set_=until)
             )
 
     def _take(self, reviewer: str, query: str, image_id: str) -> bool:
@@ -65,7 +65,9 @@ class Queue:
         take = (
             self._database.insert(reviews)
             .values(image_id=image_id, **lease)
-            .on_conflict_do_update(["image_id"], set_=lease, where=_free_for(reviewer))
+            .on_conflict_do_update(
+                index_elements=["image_id"], set_=lease, where=_free_for(reviewer)
+            )
             .returning(reviews.c.image_id)
         )
         with self._database.write() as connection:
@@ -118,7 +120,9 @@ class Queue:
             last = ids[-1]
 
     def _least_sure(self) -> Iterator[dict[str, Image]]:
-        request = ListImagesRequest(selection="SELECTION_TO_REVIEW", page_size=_PAGE)
+        request = ListImagesRequest(
+            selection=ListImagesRequest.SELECTION_TO_REVIEW, page_size=_PAGE
+        )
         while True:
             page = self._peers.archive.ListImages(request)
             yield {image.id: image for image in page.images}

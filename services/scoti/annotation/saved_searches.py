@@ -44,7 +44,7 @@ class SavedSearches:
             connection.execute(
                 self._database.insert(saved)
                 .values(owner=owner, **search._asdict())
-                .on_conflict_do_update(["owner", "name"], set_=search._asdict())
+                .on_conflict_do_update(index_elements=["owner", "name"], set_=search._asdict())
             )
         return search
 

@@ -14,7 +14,7 @@ from scoti.annotation.queue import Queue
 from scoti.annotation.rule import Rule
 from scoti.annotation.saved_searches import SavedSearches
 from scoti.annotation.voting import Voting
-from scoti.errors import NotFound, Unavailable
+from scoti.errors import BadInput, NotFound
 from scoti.rpc.callers import caller
 from scoti.rpc.host import Host
 from scoti.settings import ScotiSettings
@@ -112,10 +112,10 @@ class AnnotationService(AnnotationServiceServicer):
         for request in requests:
             check_size(len(data) + len(request.data), name)
             data += request.data
-        file = read_captions(bytes(data), name)
         # A stream that is cancelled can end just as a whole one does.
-        if not context.is_active():
-            raise Unavailable(f"{name} did not arrive whole, so nothing was imported.")
+        if first.size_bytes not in (0, len(data)) or not context.is_active():
+            raise BadInput(f"{name} did not arrive whole, so nothing was imported. Send it again.")
+        file = read_captions(bytes(data), name)
         done = import_captions(self._database, self._peers, file, caller().name, first.skip_missing)
         summary = done.summary()
         if not self._outbox.try_to_send():

@@ -57,7 +57,9 @@ class Voting:
                 connection.execute(
                     self._database.insert(votes)
                     .values(image_id=image_id, voter=voter.name, **vote._asdict())
-                    .on_conflict_do_update(["image_id", "voter"], set_=vote._asdict())
+                    .on_conflict_do_update(
+                        index_elements=["image_id", "voter"], set_=vote._asdict()
+                    )
                 )
                 deeds.append((image_id, Action.VOTED, vote.text))
             history.record(connection, voter.name, deeds)

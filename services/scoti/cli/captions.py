@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -43,14 +44,15 @@ def import_captions(
     with sys.stdin.buffer if piped else file.open("rb") as stream:
         content = stream.read(MAX_FILE_BYTES + 1)
     check_size(len(content), name)
-    requests = (
-        ImportCaptionsRequest(
-            data=content[start : start + _PIECE_BYTES], file_name=name, skip_missing=skip_missing
-        )
-        for start in range(0, len(content) + 1, _PIECE_BYTES)
+    about = ImportCaptionsRequest(
+        file_name=name, skip_missing=skip_missing, size_bytes=len(content)
+    )
+    pieces = (
+        ImportCaptionsRequest(data=content[start : start + _PIECE_BYTES])
+        for start in range(0, len(content), _PIECE_BYTES)
     )
     with connect(load_settings(data, server), _SERVICES) as client:
-        done = client.annotation.ImportCaptions(requests)
+        done = client.annotation.ImportCaptions(chain([about], pieces))
     if as_json:
         counts = ("captions", "images", "replaced", "missing", "empty")
         show_json({count: getattr(done, count) for count in counts})

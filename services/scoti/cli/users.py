@@ -16,6 +16,7 @@ from scoti.errors import BadInput
 if TYPE_CHECKING:
     from google.protobuf.timestamp_pb2 import Timestamp
 
+    from scoti.v1 import access_pb2
     from scoti.v1.accounts_pb2 import Account, SignInLink
     from scoti.v1.accounts_pb2_grpc import AccountsServiceStub
 
@@ -31,6 +32,12 @@ class Role(StrEnum):
     ANNOTATOR = "annotator"
     EXPERT = "expert"
     ADMIN = "admin"
+
+    @property
+    def code(self) -> "access_pb2.Role.ValueType":
+        from scoti.v1 import access_pb2
+
+        return access_pb2.Role.Value(f"ROLE_{self.name}")
 
 
 @users.callback(invoke_without_command=True)
@@ -71,7 +78,7 @@ def add(
     from scoti.v1.accounts_pb2 import CreateAccountRequest
 
     password = _read_password() if password_stdin else ""
-    request = CreateAccountRequest(name=name, role=f"ROLE_{role.name}", password=password)
+    request = CreateAccountRequest(name=name, role=role.code, password=password)
     with _accounts(data, server) as service:
         made = service.CreateAccount(request)
     if password:
@@ -98,7 +105,7 @@ def set_role(
     server: Server = None,
 ) -> None:
     """Change an account's role."""
-    _update(data, server, name, role=f"ROLE_{role.name}")
+    _update(data, server, name, role=role)
 
 
 @users.command()
@@ -173,12 +180,14 @@ def _update(
     data: Path | None,
     server: str | None,
     name: str,
-    role: str | None = None,
+    role: Role | None = None,
     disabled: bool | None = None,
 ) -> None:
     from scoti.v1.accounts_pb2 import UpdateAccountRequest
 
-    request = UpdateAccountRequest(name=name, role=role, disabled=disabled)
+    request = UpdateAccountRequest(name=name, disabled=disabled)
+    if role:
+        request.role = role.code
     with _accounts(data, server) as service:
         _show_account(service.UpdateAccount(request).account, as_json=False)
 

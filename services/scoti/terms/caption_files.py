@@ -69,6 +69,8 @@ def read_captions(data: bytes, name: str) -> CaptionFile:
         unread = table.unread_columns
     captions = [_caption(where, fields) for where, fields in records]
     kept = [caption for caption in captions if caption]
+    if captions and not kept:
+        raise BadInput(f"{name}: every caption is empty. Check that they are in the right column.")
     return CaptionFile(kept, len(captions) - len(kept), unread)
 
 

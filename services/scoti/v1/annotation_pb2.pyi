@@ -630,22 +630,26 @@ class ImportCaptionsRequest(_message.Message):
     DATA_FIELD_NUMBER: _builtins.int
     FILE_NAME_FIELD_NUMBER: _builtins.int
     SKIP_MISSING_FIELD_NUMBER: _builtins.int
+    SIZE_BYTES_FIELD_NUMBER: _builtins.int
     data: _builtins.bytes
     """A piece of the file, of at most 1 MB. The other fields are read from the first message."""
     file_name: _builtins.str
     """For messages. The format is told from the content."""
     skip_missing: _builtins.bool
     """Pass over captions of images that the archive lacks, instead of failing."""
+    size_bytes: _builtins.int
+    """The whole file's size. With it, a stream that ends early can never pass for a shorter file."""
     def __init__(
         self,
         *,
         data: _builtins.bytes = ...,
         file_name: _builtins.str = ...,
         skip_missing: _builtins.bool = ...,
+        size_bytes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "file_name", b"file_name", "skip_missing", b"skip_missing"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data", "file_name", b"file_name", "size_bytes", b"size_bytes", "skip_missing", b"skip_missing"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
