@@ -56,6 +56,7 @@ def test_a_table_of_one_column_keeps_its_commas():
         (b'image,caption\na.jpg,x\nb.jpg,"sand\nc.jpg,veins\n', "line 3: .* quotes are closed"),
         ("image,caption\na.jpg,érodé\n".encode("cp1252"), 'line 2: .*"CSV UTF-8"'),
         ("image,caption\n".encode("utf-16"), "not UTF-8"),
+        (b"image,caption\n" + b"\n" * 1_000_001, "may have 1,000,000 rows"),
         (b"x" * 200_000, "no column named image or caption"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -10,6 +10,8 @@ from itertools import islice
 
 from scoti.errors import BadInput
 
+MAX_ROWS = 1_000_000
+
 # A tab comes first so that the lines of a one-column table are not cut at their commas.
 _SEPARATORS = "\t,;|"
 _LINES_ABOVE_HEADER = 50
@@ -57,7 +59,9 @@ def read_table(data: bytes, name: str, required: Columns, optional: Columns | No
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rows, line = [], above + 2
     try:
-        for record in reader:
+        for number, record in enumerate(reader):
+            if number == MAX_ROWS:
+                raise BadInput(f"{name}: a table may have {MAX_ROWS:,} rows. Split it.")
             cells = [cell.strip() for cell in record]
             if any(cells[len(header) :]):
                 raise BadInput(

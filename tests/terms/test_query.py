@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -304,3 +307,11 @@ def test_a_fully_bracketed_query_means_what_python_takes_it_to_mean(formula, pre
         for clause in parse(formula).clauses
     )
     assert holds == eval(formula, {atom: atom in present for atom in ATOMS})
+
+
+def test_the_manuals_examples_are_read_as_it_says():
+    manual = (Path(__file__).parents[2] / "docs" / "queries.md").read_text(encoding="utf-8")
+    examples = re.findall(r"\| `([^`]+)` \| `([^`]+)` \|$", manual, re.MULTILINE)
+    assert len(examples) >= 14
+    for typed, reading in examples:
+        assert parse(typed).reading == reading.replace("\\|", "|")

@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from scoti.errors import BadInput
-from scoti.spreadsheets import csv_line, decode, read_table
+from scoti.spreadsheets import MAX_ROWS, csv_line, decode, read_table
 from scoti.terms.text import clean_text, has_words
 
 MAX_FILE_BYTES = 200 * 10**6
@@ -149,6 +149,8 @@ def _objects(document: Any, key: str, name: str) -> Iterator[tuple[str, dict[str
             f'{name} has no list named "{key}". A COCO captions file is an object with the lists '
             '"images" and "annotations".'
         )
+    if len(items) > MAX_ROWS:
+        raise BadInput(f"{name}: a file may have {MAX_ROWS:,} {key}. Split it.")
     for index, item in enumerate(items):
         if not isinstance(item, dict):
             raise BadInput(f"{name}, {key}[{index}]: this must be an object.")
