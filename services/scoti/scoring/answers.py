@@ -29,7 +29,7 @@ def search(catalog: Catalog, request: pb.SearchRequest, glossary: Glossary) -> p
     page = Page.read(request.page_size, request.page_token, summary)
     tasks = [task for task in (request.query, *request.tasks) if task.strip()]
     query = parse_query(tasks, catalog.known_terms, glossary) if tasks else None
-    filter_, filter_notes = select(request.filter, query, page, summary)
+    filter_, filter_notes = select(request.filter, query, page, summary, glossary)
     response = pb.SearchResponse(
         ranker=RANKER_MESSAGES[ranker],
         model_versions=catalog.model_versions,
@@ -51,7 +51,8 @@ def search(catalog: Catalog, request: pb.SearchRequest, glossary: Glossary) -> p
             response.reading = query.reading
             response.notes.extend(notes.on_coverage(terms, summary))
             compiled = compiled if query.clauses else _NOTHING
-    else:
+    elif query:
+        response.notes.extend(notes.on_query(query, Ranker.TERMS))
         query = None
     response.notes.extend(filter_notes)
 
@@ -65,13 +66,13 @@ def search(catalog: Catalog, request: pb.SearchRequest, glossary: Glossary) -> p
 
 
 def similar(
-    catalog: Catalog, number: int, request: pb.FindSimilarRequest
+    catalog: Catalog, number: int, request: pb.FindSimilarRequest, glossary: Glossary
 ) -> pb.FindSimilarResponse:
     space = catalog.index.space_of(number)
     if space is None:
         raise NotFound(f"{request.image_id}: no image in the index has that id.")
     page = Page.read(request.page_size, request.page_token, catalog.summary)
-    filter_, filter_notes = select(request.filter, None, page, catalog.summary)
+    filter_, filter_notes = select(request.filter, None, page, catalog.summary, glossary)
     groups, next_offset = catalog.index.similar(number, filter_, (page.offset, page.size, False))
     response = pb.FindSimilarResponse(
         next_page_token=page.token_at(next_offset),

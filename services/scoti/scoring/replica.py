@@ -12,6 +12,7 @@ from scoti.errors import ScotiError, TimedOut, Unavailable
 from scoti.rpc.host import Host
 from scoti.scoring.catalog import Catalog
 from scoti.scoring.rows import ROW_FORMAT, apply_changes
+from scoti.settings import Settings
 from scoti.terms.glossary import Glossary
 from scoti.v1.archive_pb2 import WatchChangesRequest, WatchChangesResponse
 from scoti.v1.image_pb2 import ModelInfo
@@ -25,14 +26,18 @@ _SAVE_SECONDS = 5.0
 _WAIT_SECONDS = 20.0
 
 
+def snapshot_of(settings: Settings, glossary: Glossary) -> Snapshot:
+    # Corrections are read with the glossary, so another glossary needs another index.
+    return Snapshot(settings.data / "index", f"{ROW_FORMAT} {glossary.digest}")
+
+
 class Replica:
     """A server follows the feed in the background. A command catches up before each answer."""
 
     def __init__(self, host: Host, glossary: Glossary) -> None:
         self._host = host
         self._glossary = glossary
-        # Corrections are read with the glossary, so another glossary needs another index.
-        self._snapshot = Snapshot(host.settings.data / "index", f"{ROW_FORMAT} {glossary.digest}")
+        self._snapshot = snapshot_of(host.settings, glossary)
         self._catalog = Catalog(Index())
         # False from an empty start until the feed's end: no answer comes from part of an archive.
         self._whole = False

@@ -8,6 +8,7 @@ from scoti._scorer import tokenize
 from scoti.errors import BadInput
 from scoti.scoring import notes
 from scoti.scoring.catalog import Summary
+from scoti.terms.glossary import Glossary
 from scoti.terms.query import Query
 from scoti.v1.scoring_pb2 import ImageFilter, SearchNote
 
@@ -45,7 +46,7 @@ class Page:
 
 
 def select(
-    given: ImageFilter, query: Query | None, page: Page, summary: Summary
+    given: ImageFilter, query: Query | None, page: Page, summary: Summary, glossary: Glossary
 ) -> tuple[Filter, list[SearchNote]]:
     said: list[SearchNote] = []
 
@@ -57,7 +58,12 @@ def select(
                     f"A {field} filter takes up to {_MAX_NAMES} names of {_MAX_NAME_LENGTH} "
                     "characters. Name fewer."
                 )
-            meant = {name: _meant_by(name, present) for name in wanted}
+            meant = {
+                name: {
+                    m for other in glossary.names_of(field, name) for m in _meant_by(other, present)
+                }
+                for name in wanted
+            }
             said.extend(notes.on_unknown_name(field, n, present) for n in meant if not meant[n])
             found = set().union(*meant.values())
             allowed = found if allowed is None else allowed & found

@@ -44,7 +44,8 @@ class ScoringService(ScoringServiceServicer):
             raise NotFound(f"{request.image_id[:200]}: no image in the archive has that id.")
         number = found.images[0].number
         return replica.read(
-            lambda catalog: answers.similar(catalog, number, request), min_number=number
+            lambda catalog: answers.similar(catalog, number, request, self._glossary),
+            min_number=number,
         )
 
     def FindUncertain(

@@ -1,0 +1,1 @@
+"""SCOTI beside its peers, on the same cores in the same run."""
