@@ -130,3 +130,10 @@ def replace_text(path, old, new):
         pad = b"\0" if content.startswith(b"LBLSIZE") else b" "
         edited = edited.replace(pad * 100, pad * (100 - growth), 1)
     path.write_bytes(edited)
+
+
+def bayer_mosaic(colour, pattern):
+    mosaic = np.empty(colour.shape[:2], np.uint8)
+    for (row, column), letter in zip(np.ndindex(2, 2), pattern, strict=True):
+        mosaic[row::2, column::2] = colour[row::2, column::2, "RGB".index(letter)]
+    return mosaic

@@ -28,7 +28,7 @@ def folder(tmp_path):
 def find(tmp_path):
     def run(*sources, exclude=()):
         unpack_to = tmp_path / "scratch" / "unpacked"
-        return list(find_products(list(map(str, sources)), unpack_to=unpack_to, exclude=exclude))
+        return list(find_products(sources, unpack_to=unpack_to, exclude=exclude))
 
     return run
 
@@ -59,6 +59,8 @@ def test_a_folder_is_taken_as_it_is(folder, find):
 def test_links_that_loop_or_lead_nowhere_do_not_hang(folder, find):
     put(folder, "sub/a.jpg")
     (folder / "sub" / "up").symlink_to(folder)
+    (folder / "parent").symlink_to(folder.parent)
+    put(folder.parent, "neighbour.jpg")
     (folder / "twice").symlink_to(folder / "sub")
     (folder / "self.jpg").symlink_to(folder / "self.jpg")
     (folder / "gone.jpg").symlink_to(folder / "nothing")
@@ -67,6 +69,13 @@ def test_links_that_loop_or_lead_nowhere_do_not_hang(folder, find):
     assert names(found) == ["a.jpg"]
     assert set(causes(found)) == {"self.jpg", "gone.jpg", "pipe.img"}
     assert "not an ordinary file" in causes(find(folder / "pipe.img"))["pipe.img"]
+
+
+def test_a_data_folders_own_files_are_passed_over(folder, find):
+    put(folder, "data/scoti.db", content=b"SQLite format 3")
+    put(folder, "data/store/images/ab.preview", "data/mine.jpg", "data/sol 1/b.jpg", "store/c.jpg")
+    assert names(find(folder)) == ["mine.jpg", "b.jpg", "c.jpg"]
+    assert names(find(folder / "data")) == ["mine.jpg", "b.jpg"]
 
 
 def test_overlapping_sources_give_each_product_once(folder, find):

@@ -78,7 +78,7 @@ def test_a_copy_keeps_its_metadata(ending):
 
 
 def test_another_name_gives_only_a_printable_product_id():
-    assert metadata_from_name("crête\x1b 7\udcff.png") == Metadata(product_id="crête 7")
+    assert metadata_from_name("crête\x1b 7\udcff.png") == Metadata(product_id="crête\ufffd 7\ufffd")
 
 
 def test_a_label_outranks_the_file_name(tmp_path, grey):

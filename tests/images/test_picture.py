@@ -13,6 +13,7 @@ from scoti.errors import BadInput
 from scoti.images.picture import open_picture, picture_jpeg, preview_jpeg
 from scoti.images.products import Product
 from scoti.images.views import model_views
+from tests.images.mission_files import bayer_mosaic
 
 
 def shown(path, **options):
@@ -97,13 +98,6 @@ def test_exif_rotation_is_applied_once(tmp_path, colour, difference, suffix, ori
     image.save(tmp_path / f"a.{suffix}", exif=exif)
     upright = np.asarray(ImageOps.exif_transpose(image))
     assert difference(tmp_path / f"a.{suffix}", upright) < 8
-
-
-def bayer_mosaic(colour, pattern):
-    mosaic = np.empty(colour.shape[:2], np.uint8)
-    for (row, column), letter in zip(np.ndindex(2, 2), pattern, strict=True):
-        mosaic[row::2, column::2] = colour[row::2, column::2, "RGB".index(letter)]
-    return mosaic
 
 
 @pytest.mark.parametrize("pattern", ["RGGB", "GRBG", "GBRG", "BGGR"])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from scoti.errors import BadInput
 from scoti.images.discovery import find_products
@@ -66,6 +67,19 @@ def test_vicar_types_orders_and_prefixes(tmp_path, colour, difference, dtype, or
 def test_a_vicar_label_may_go_on_after_the_pixels(tmp_path, grey):
     data = write_vicar(tmp_path / "a.vic", grey, at_end="PLANET_DAY_NUMBER=40")
     assert open_picture(Product(data)).metadata.sol == 40
+
+
+def test_a_pds4_label_gives_a_browse_picture_its_metadata(tmp_path, grey):
+    label = write_pds4(tmp_path / "a.png", grey, observation="<sol_number>12</sol_number>")
+    label.write_text(label.read_text().replace("Array_2D_Image", "Encoded_Image"))
+    Image.fromarray(grey).save(tmp_path / "a.png")
+    (product,) = find_products([tmp_path], unpack_to=tmp_path / "unused")
+    assert open_picture(product).metadata.sol == 12
+
+
+def test_other_numbers_of_bands_are_averaged_to_grey(tmp_path, grey, difference):
+    bands = np.dstack([grey.astype(int) * 8 + offset for offset in (0, 2, 4, 6, 8)])
+    assert difference(write_pds3(tmp_path / "a.img", bands), grey) < 1
 
 
 def test_a_pointer_may_count_bytes(tmp_path, grey, difference):

@@ -19,22 +19,26 @@ from scoti.images.products import Product, Skipped
 
 Found = Iterator[Product | Skipped]
 
+_DATA_FOLDER_MARK = "scoti.db"
+_DATA_FOLDER_PARTS = ("store", "index", "cache", "demo", "drawn-scenes")
 _NO_IMAGE = "it is not an image. Give JPEG, PNG, TIFF, WebP, PDS3, PDS4 or VICAR files."
 _NO_FILE = "it is not an ordinary file, or is a link to nothing. Restore it, or remove the link."
 
 
-def find_products(sources: Sequence[str], *, unpack_to: Path, exclude: Sequence[str] = ()) -> Found:
+def find_products(
+    sources: Sequence[str | os.PathLike[str]], *, unpack_to: Path, exclude: Sequence[str] = ()
+) -> Found:
     """Each product once, in the order of the sources and then of names.
 
     Archives and downloads are put under `unpack_to`. A pattern in `exclude` matches, in any case,
-    a name or the end of a path. This reads local paths and URLs, so no server may call it for
-    a remote caller.
+    a name or the end of a path. This reads paths and fetches URLs, so a source must never be
+    a remote caller's text.
     """
     # A wildcard stays within one name, but an excluded folder takes all that is below it.
     patterns = [PurePath(fold(pattern).removeprefix("**/")) for pattern in exclude]
     search = _Search(unpack_to.absolute(), [str(pattern) for pattern in patterns if pattern.parts])
     for source in sources:
-        yield from search.source(source)
+        yield from search.source(os.fspath(source))
 
 
 @dataclass
@@ -101,10 +105,16 @@ class _Search:
                 is_image = path.suffix.lower() in PICTURE_SUFFIXES | PLANETARY_SUFFIXES
                 if is_image and not self._is_excluded(path):
                     yield Skipped(str(shown / path.name), _NO_FILE)
+            # Adding SCOTI's own previews would add every image a second time.
+            own = _DATA_FOLDER_PARTS if (folder / _DATA_FOLDER_MARK).is_file() else ()
             pending += [
                 path
                 for path in reversed(folders)
-                if path != self.unpack_to and not self._is_excluded(path)
+                if path.name not in own
+                and path != self.unpack_to
+                and not self._is_excluded(path)
+                # A link up the tree would bring in the neighbours of what was asked for.
+                and not Path(real).is_relative_to(os.path.realpath(path))
             ]
 
     def _entry(self, path: Path, listing: Folder, folder: PurePath, in_archive: bool) -> Found:

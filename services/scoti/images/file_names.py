@@ -129,7 +129,8 @@ def _pathfinder(name: re.Match[str]) -> Metadata:
 
 
 _MSL_SCIENCE = (
-    r"(?P<frame>(?P<sol>\d{4})(?P<camera>M[LRHD])(\d{16}|\d{10}))(?P<type>[A-Z])\d[A-Z0-9]?(_[A-Z]{4})?"
+    r"(?P<frame>(?P<sol>\d{4})(?P<camera>M[LRHD])(\d{16}|\d{10}))"
+    r"(?P<type>[A-Z])\d[A-Z0-9]?(_[A-Z]{4})?"
 )
 _CONVENTIONS: dict[str, Callable[[re.Match[str]], Metadata]] = {
     _MSL_SCIENCE: _msl_science,

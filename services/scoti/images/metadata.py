@@ -26,4 +26,4 @@ class Metadata:
 
 def printable(text: str) -> str:
     """Make one short line of text that came from a label or a file name."""
-    return "".join(c for c in " ".join(text.split())[:200] if c.isprintable())
+    return "".join(c if c.isprintable() else "\ufffd" for c in " ".join(text.split())[:200])
