@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
-from scoti.cli.console import counted, note, show, show_json
+from scoti.cli.console import as_text, counted, note, show, show_json
 from scoti.errors import BadInput
 
 if TYPE_CHECKING:
@@ -49,10 +49,10 @@ def teach(
         if term is None:
             _list(lessons.taught_terms(client), as_json)
         elif forget:
-            client.archive.ForgetTerm(ForgetTermRequest(term=_text(term)))
+            client.archive.ForgetTerm(ForgetTermRequest(term=as_text(term)))
             note(f'Forgot "{term}".')
         else:
-            _teach(client, _text(term), _answers(client, images or [], no or []), unsure, as_json)
+            _teach(client, as_text(term), _answers(client, images or [], no or []), unsure, as_json)
 
 
 def _answers(client: "Client", yes: Sequence[str], no: Sequence[str]) -> dict[str, bool]:
@@ -61,7 +61,7 @@ def _answers(client: "Client", yes: Sequence[str], no: Sequence[str]) -> dict[st
     answers: dict[str, bool] = {}
     for names, shows in ((yes, True), (no, False)):
         for name in names:
-            image = client.archive.GetImage(GetImageRequest(reference=_text(name))).image
+            image = client.archive.GetImage(GetImageRequest(reference=as_text(name))).image
             if answers.setdefault(image.id, shows) != shows:
                 raise BadInput(f"{name} is given both as an example and with --no. Choose one.")
     return answers
@@ -104,7 +104,3 @@ def _list(terms: Sequence["TaughtTerm"], as_json: bool) -> None:
 def _tally(taught: "TaughtTerm") -> tuple[int, int]:
     yes = sum(example.shows_term for example in taught.examples)
     return yes, len(taught.examples) - yes
-
-
-def _text(argument: str) -> str:
-    return argument.encode(errors="surrogateescape").decode(errors="replace")

@@ -1,4 +1,4 @@
-"""Puts the pages, static files and protections together."""
+"""Puts the pages, static files and error pages together."""
 
 import importlib
 import pkgutil
@@ -8,13 +8,10 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from scoti.client import Client
-from scoti.rpc.addresses import split_address
 from scoti.settings import Settings
 from scoti.web import pages
 from scoti.web.error_pages import add_error_pages
 from scoti.web.routes import Pages
-from scoti.web.settings import WebSettings
-from scoti.web.shield import Shield
 from scoti.web.visit import Door, admitted_visit
 
 
@@ -31,6 +28,4 @@ def build_app(settings: Settings, client: Client) -> FastAPI:
         app.include_router(group.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     add_error_pages(app)
-    hosts = [split_address(settings.web_listen)[0], *WebSettings().host_names()]
-    app.add_middleware(Shield, hosts=hosts)
     return app

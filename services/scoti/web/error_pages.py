@@ -1,7 +1,6 @@
 """The one place where errors become pages."""
 
 import logging
-from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -10,6 +9,7 @@ from starlette.exceptions import HTTPException
 
 from scoti import errors
 from scoti.rpc.callers import request_id
+from scoti.web.rendering import link
 from scoti.web.visit import Visitor
 
 _log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ def _answer(request: Request, error: Exception) -> Response:
     )
     if status == 401 and request.method == "GET" and "authorization" not in request.headers:
         wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
-        return visit.redirect("/sign-in" + (f"?{urlencode({'to': wanted})}" * (wanted != "/")))
+        return visit.redirect(link("/sign-in", to=None if wanted == "/" else wanted))
     return visit.page("error.html", status, code=status, title=title, message=message)
 
 
@@ -60,5 +60,6 @@ def _explain(error: Exception) -> tuple[int, str, str]:
         if error.status_code in (404, 405):
             return error.status_code, "Not found", "There is no such page. Check the address."
         return error.status_code, _ANSWERS[errors.BadInput][1], error.detail
-    _log.error("A page failed: %r", error)
+    # The server logs the traceback next.
+    _log.error("Request %s failed.", request_id.get())
     return *_FAULT, f"The server's log has the cause, under the request id {request_id.get()}."

@@ -12,7 +12,7 @@ from scoti.web.charts import lay_out_chart
 
 def link(path: str, /, **parameters: object) -> str:
     """A path with those of the parameters that have a value."""
-    given = {name: value for name, value in parameters.items() if value not in (None, "", [])}
+    given = {name: value for name, value in parameters.items() if value or value == 0}
     return f"{path}?{urlencode(given, doseq=True)}" if given else path
 
 

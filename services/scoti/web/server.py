@@ -13,6 +13,8 @@ from scoti.errors import BadInput, Unavailable
 from scoti.rpc.addresses import check_listening_is_safe, split_address
 from scoti.settings import Settings
 from scoti.web.app import build_app
+from scoti.web.settings import WebSettings
+from scoti.web.shield import Shield
 
 _EVERYWHERE = ("0.0.0.0", "::")
 
@@ -21,8 +23,10 @@ _EVERYWHERE = ("0.0.0.0", "::")
 def serve_web(settings: Settings, client: Client) -> Iterator[str]:
     """Serves on `settings.web_listen` until the block ends, and gives the app's URL."""
     check_listening_is_safe(settings.web_listen, settings)
+    hosts = [split_address(settings.web_listen)[0], *WebSettings().host_names()]
     config = uvicorn.Config(
-        build_app(settings, client),
+        # Outside the app, so that it covers the page for an unexpected error too.
+        Shield(build_app(settings, client), hosts),
         ssl_certfile=settings.tls_certificate,
         ssl_keyfile=settings.tls_key,
         # An access log would hold the codes of sign-in links.

@@ -117,7 +117,8 @@ class Door:
 
 def _session_cookie(request: Request) -> str:
     # Browsers share cookies between ports, and two archives on one machine must not.
-    return f"scoti_session_{request.url.port or ''}".rstrip("_")
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"scoti_session_{port}" if port.isdecimal() else "scoti_session"
 
 
 async def admitted_visit(request: Request) -> Visitor:

@@ -7,10 +7,11 @@ from fastapi import Response, UploadFile
 
 from scoti.errors import BadInput, NotFound
 from scoti.rpc.callers import Role
+from scoti.terms.caption_files import MAX_FILE_BYTES
 from scoti.v1 import annotation_pb2 as pb
 from scoti.v1.archive_pb2 import GetArchiveStatusRequest
 from scoti.web.forms import Flag
-from scoti.web.routes import Pages
+from scoti.web.routes import MAX_FORM_BYTES, Pages
 from scoti.web.visit import Visit, Visitor
 
 pages = Pages()
@@ -47,10 +48,12 @@ def export_captions(visit: Visit, to: Literal["csv", "coco"] = "csv") -> Respons
     return visit.download(name, (piece.data for piece in pieces), media_type)
 
 
-@pages.post("/captions", Role.EXPERT, max_bytes=101 * 2**20)
+@pages.post("/captions", Role.EXPERT, max_bytes=MAX_FILE_BYTES + MAX_FORM_BYTES)
 def import_captions(visit: Visit, file: UploadFile, skip_missing: Flag = False) -> Response:
     def pieces() -> Iterator[pb.ImportCaptionsRequest]:
-        yield pb.ImportCaptionsRequest(file_name=file.filename, skip_missing=skip_missing)
+        yield pb.ImportCaptionsRequest(
+            file_name=file.filename or "", size_bytes=file.size or 0, skip_missing=skip_missing
+        )
         while data := file.file.read(2**20):
             yield pb.ImportCaptionsRequest(data=data)
 

@@ -40,7 +40,7 @@ def join(visit: Visit, secret: str, password: Text = "") -> Response:
     request = pb.RedeemLinkRequest(secret=secret, new_password=password)
     try:
         session = visit.client.accounts.RedeemLink(request).session
-    except BadInput as error:
+    except (BadInput, NotSignedIn) as error:
         return visit.page("join.html", status_of(error), error=error)
     notice = f"You are signed in as {session.account.name}."
     if not session.account.has_password:

@@ -14,7 +14,7 @@ from scoti.images.discovery import find_products
 from scoti.images.limits import MAX_FILE_BYTES
 from scoti.images.products import Product, Skipped
 from scoti.rpc.callers import Role
-from scoti.rpc.file_chunks import _base_name as base_name
+from scoti.rpc.file_chunks import base_name
 from scoti.v1 import archive_pb2 as pb
 from scoti.web.routes import Pages
 from scoti.web.visit import Visit
@@ -27,7 +27,7 @@ _MAX_REQUEST_BYTES = MAX_FILE_BYTES + 2**26
 
 @pages.get("/upload", Role.ANNOTATOR)
 def upload_form(visit: Visit) -> Response:
-    return visit.page("upload.html", results=[], captions={}, max_bytes=MAX_FILE_BYTES)
+    return visit.page("upload.html", results=[], images={}, max_bytes=MAX_FILE_BYTES)
 
 
 @pages.post("/upload", Role.ANNOTATOR, max_bytes=_MAX_REQUEST_BYTES)
@@ -37,14 +37,15 @@ def upload(visit: Visit, files: list[UploadFile]) -> Response:
     # An archive can hold more images than one page should caption.
     ids = [result.image_id for result in results if result.image_id][:1000]
     images = visit.client.archive.BatchGetImages(pb.BatchGetImagesRequest(ids=ids)).images
-    captions = {image.id: image.accepted.text or image.output.caption for image in images}
-    return visit.page("upload.html", results=results, captions=captions, max_bytes=MAX_FILE_BYTES)
+    by_id = {image.id: image for image in images}
+    return visit.page("upload.html", results=results, images=by_id, max_bytes=MAX_FILE_BYTES)
 
 
 def _add(client: Client, files: Sequence[UploadFile], scratch: Path) -> list[pb.AddResult]:
     sent, unpacked = scratch / "sent", scratch / "unpacked"
     sent.mkdir()
     unpacked.mkdir()
+    # Discovery reads any path or URL, so it is given only files that this function wrote.
     items = list(find_products([str(_keep(file, sent)) for file in files], unpack_to=unpacked))
     found = Found(
         [item for item in items if isinstance(item, Product)],

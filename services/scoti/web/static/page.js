@@ -1,6 +1,7 @@
 // What every page has: one-key shortcuts, arrow keys in grids, confirmations and menus.
 
 import "./complete.js";
+import "./steps.js";
 
 async function fetchPage(address) {
   const answer = await fetch(address).catch(() => null);

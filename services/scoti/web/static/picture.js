@@ -75,6 +75,9 @@ function outline(row) {
     height: (bottom - top) * height,
   };
   for (const name in box) document.querySelector("#tile").setAttribute(name, box[name]);
+  const around = `M0 0H${width}V${height}H0Z`;
+  const hole = `M${box.x} ${box.y}h${box.width}v${box.height}H${box.x}Z`;
+  document.querySelector("#shade").setAttribute("d", around + hole);
   for (const other of tiledTerms) other.ariaCurrent = other === row ? "true" : null;
   document.querySelector("#tile-note").textContent =
     `The outline is the best tile for “${row.dataset.term}”. Point at another term to see its own.`;
