@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scoti.images.discovery import find_products
+from scoti.images.limits import MAX_FILE_BYTES
 from scoti.images.products import Skipped
-from scoti.rpc.file_chunks import MAX_FILE_BYTES, chunks_of, display_name
+from scoti.rpc.file_chunks import chunks_of, display_name
 from scoti.v1.captioning_pb2 import CaptionRequest, CaptionResponse
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def caption_paths(
                 skip(name, f"{name}: {error.strerror}. Check that you can open it.")
                 continue
             if size > MAX_FILE_BYTES:
-                skip(name, f"{name}: the limit is {MAX_FILE_BYTES >> 30} GB a file.")
+                skip(name, f"{name}: the limit is {MAX_FILE_BYTES >> 30} GiB a file.")
                 continue
             for chunk in itertools.chain([first], chunks):
                 yield CaptionRequest(chunk=chunk, version=version)

@@ -13,6 +13,7 @@ class CaptioningSettings(ScotiSettings):
     triton_address: str | None = None
     # Takes the place of the config.pbtxt that is published with each version.
     triton_config: Path | None = None
+    triton_instances: int | None = Field(default=None, ge=1)
 
     device: str = "cpu"
     # By default, the fastest that the device computes in.

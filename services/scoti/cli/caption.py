@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from scoti.cli.archive import SOME_WERE_SKIPPED, Exclude
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
 from scoti.cli.console import note, progress_bar, show, show_json
 from scoti.errors import NotFound
@@ -23,9 +24,7 @@ def caption(
         list[str],
         typer.Argument(metavar="PATH...", help="Files, folders, zip or tar archives, or URLs."),
     ],
-    exclude: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Leave out files that match.")
-    ] = None,
+    exclude: Exclude = None,
     model: Annotated[
         str, typer.Option(metavar="VERSION", help="A model version. Default: the live one.")
     ] = "",
@@ -33,12 +32,15 @@ def caption(
     server: Server = None,
     as_json: Json = False,
 ) -> None:
-    """Caption images without adding them to the archive."""
+    """Caption images without adding them to the archive.
+
+    The exit status is 3 when some files were skipped.
+    """
     from scoti.captioning.sending import caption_paths
 
     settings = load_settings(data, server)
     captioned, causes = 0, []
-    with connect(settings, _services(settings)) as client, progress_bar() as progress:
+    with connect(settings, captioning_services(settings)) as client, progress_bar() as progress:
         task = progress.add_task("Captioning", total=None)
         for file in caption_paths(client, paths, exclude=exclude or (), version=model):
             if file.skip_cause:
@@ -55,12 +57,12 @@ def caption(
     for cause in causes:
         note(f"Skipped {cause}")
     if causes:
-        raise typer.Exit(1)
+        raise typer.Exit(SOME_WERE_SKIPPED)
     if not captioned:
         raise NotFound(f"{', '.join(paths)}: no image is there. Check the path and --exclude.")
 
 
-def _services(settings: "Settings") -> list[str]:
+def captioning_services(settings: "Settings") -> list[str]:
     """The archive names the live version. Where there is none yet, none is made."""
     from scoti.storage.database import DATABASE_FILE
 
