@@ -184,6 +184,14 @@ def test_a_mislabelled_file_is_refused_with_its_cause(tmp_path, content, cause):
         open_picture(Product(tmp_path / "a.jpg"))
 
 
+def test_a_tiff_that_holds_fewer_rows_than_it_claims_is_refused(tmp_path, grey):
+    tifffile.imwrite(tmp_path / "a.tif", grey * np.uint16(16), compression="zlib", rowsperstrip=8)
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as tiff:
+        tiff.pages.first.tags["ImageLength"].overwrite(240)
+    with pytest.raises(BadInput, match="rows are missing"):
+        open_picture(Product(tmp_path / "a.tif"))
+
+
 def test_a_file_that_vanished_is_named(tmp_path):
     with pytest.raises(BadInput, match=r"gone\.jpg: it cannot be read .*still there"):
         open_picture(Product(tmp_path / "gone.jpg"))

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from scoti.demo.scenes import EXAMPLE_SEARCHES, draw_scene, write_scenes
-from scoti.hosting import Mode, host_services
+from scoti.hosting import host_services
 from scoti.settings import Settings
 from tests.images.mission_files import bayer_mosaic, write_pds3, write_pds4, write_vicar
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     settings = Settings(data=tmp_path_factory.mktemp("data"), listen="127.0.0.1:0")
-    with host_services(["archive", "captioning", "scoring"], settings, Mode.UP) as deployment:
+    with host_services(["archive", "captioning", "scoring"], settings) as deployment:
         yield deployment.client
 
 

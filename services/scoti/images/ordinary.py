@@ -1,6 +1,7 @@
 """JPEG, PNG, TIFF, WebP, GIF and BMP, whatever the file's name says that it is."""
 
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -107,7 +108,8 @@ def _deep_tiff(path: Path, admit: Admit) -> Decoded | None:
         admit(page.imagewidth, page.imagelength, depth)
         admit(page.tilewidth or 1, page.tilelength or 1, depth)
         ends = (sum(part) for part in zip(page.dataoffsets, page.databytecounts, strict=True))
-        if max(ends) > path.stat().st_size:
+        # tifffile would fill missing strips with zeros.
+        if max(ends) > path.stat().st_size or len(page.dataoffsets) < prod(page.chunked):
             raise ValueError("its last rows are missing")
         planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
         values = planes[0] if len(planes) == 1 else planes[..., 0].transpose(1, 2, 0)
