@@ -1,4 +1,97 @@
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoti.scoring.rows import Row
+
+__all__ = [
+    "LIKELY",
+    "PUBLISHED_WEIGHTS",
+    "SIGNATURE_BYTES",
+    "DamagedIndex",
+    "Index",
+    "Ranker",
+    "Snapshot",
+    "log_bleu",
+    "plan_downlink",
+    "sign_embeddings",
+    "tokenize",
+]
+
+PUBLISHED_WEIGHTS: tuple[float, float, float, float]
+
 def tokenize(text: str) -> list[str]: ...
+def log_bleu(
+    captions: Iterable[str], tasks: Sequence[str], weights: Sequence[float], smoothed: bool
+) -> NDArray[np.float64]: ...
+
+# Terms with whether each is negated, phrases, and the wording that breaks near ties.
+_Clause: TypeAlias = tuple[Sequence[tuple[str, bool]], Sequence[str], str]
+
+@final
+class Ranker:
+    @staticmethod
+    def terms(clauses: Sequence[_Clause]) -> Ranker: ...
+    @staticmethod
+    def bleu(tasks: Sequence[str], smoothed: bool) -> Ranker: ...
+    def score(
+        self, terms: Sequence[str], probabilities: NDArray[np.float32], captions: Sequence[str]
+    ) -> NDArray[np.float32]: ...
+
+# Missions, cameras, the first and last sol, and the first and last image number.
+_Filter: TypeAlias = tuple[
+    list[str] | None, list[str] | None, tuple[int, int] | None, tuple[int, int]
+]
+# The offset, the size, and whether to fold near-identical frames.
+_Paging: TypeAlias = tuple[int, int, bool]
+# Groups of images, each its payload, score and probabilities; then the next page's offset.
+_Found: TypeAlias = tuple[list[list[tuple[bytes, float, list[float]]]], int | None]
+
+class DamagedIndex(Exception): ...
+
+@final
+class Index:
+    """Immutable: each change gives a new index that shares the old one's files."""
+
+    def __new__(cls) -> Index: ...
+    @property
+    def feed(self) -> str: ...
+    @property
+    def sequence(self) -> int: ...
+    @property
+    def taught(self) -> list[str]: ...
+    def at(self, feed: str, sequence: int) -> Index: ...
+    def with_rows(self, terms: Sequence[str], space: str, rows: Sequence[Row]) -> Index: ...
+    def without_images(self, numbers: Sequence[int]) -> Index: ...
+    def with_term(
+        self,
+        term: str,
+        space: str,
+        weights: Sequence[float],
+        bias: float,
+        examples: Mapping[int, bool],
+    ) -> Index: ...
+    def without_term(self, term: str) -> Index: ...
+    def compacted(self) -> Index: ...
+    def summary(self) -> dict[str, Any]: ...
+    def space_of(self, number: int) -> str | None: ...
+    def search(
+        self, ranker: Ranker, terms: Sequence[str], filter: _Filter, all: bool, paging: _Paging
+    ) -> _Found: ...
+    def similar(self, number: int, filter: _Filter, paging: _Paging) -> _Found: ...
+    def uncertain(self, term: str, paging: _Paging) -> _Found: ...
+
+@final
+class Snapshot:
+    def __new__(cls, folder: Path, recipe: str) -> Snapshot: ...
+    def load(self) -> Index: ...
+    def save(self, index: Index) -> Index:
+        """Gives what is then on disk, which may be another process's newer index."""
+
+    def delete(self) -> None: ...
 
 SIGNATURE_BYTES: int
 LIKELY: float

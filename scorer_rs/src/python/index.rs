@@ -253,7 +253,6 @@ impl Snapshot {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("POOR_MATCH", search::POOR_MATCH)?;
     module.add("DamagedIndex", module.py().get_type::<DamagedIndex>())?;
     module.add_class::<Index>()?;
     module.add_class::<Snapshot>()

@@ -34,5 +34,8 @@ def bleu(
             "none negative and not all 0."
         )
     padded = [*weights, *[0.0] * (ORDERS - len(weights))]
-    scores = log_bleu(captions, list(tasks), padded, smoothed)
+    try:
+        scores = log_bleu(captions, list(tasks), padded, smoothed)
+    except (TypeError, UnicodeError) as error:
+        raise BadInput(f"Every caption and task must be text: {error}.") from None
     return scores if log else np.exp(scores, out=scores)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from grpc import ServicerContext
 
-from scoti.errors import NotFound, Unavailable
+from scoti.errors import Conflict, NotFound
 from scoti.rpc.host import Host
 from scoti.scoring import answers
 from scoti.scoring.replica import Replica
@@ -27,7 +27,7 @@ class ScoringService(ScoringServiceServicer):
     @property
     def _replica(self) -> Replica:
         if self._follower is None:
-            raise Unavailable("This scoring service has no archive. Set SCOTI_ARCHIVE_ADDRESS.")
+            raise Conflict("This scoring service has no archive. Set SCOTI_ARCHIVE_ADDRESS.")
         return self._follower
 
     def Search(self, request: pb.SearchRequest, context: ServicerContext) -> pb.SearchResponse:
