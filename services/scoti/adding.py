@@ -83,8 +83,13 @@ def _register(client: Client, products: list[Product]) -> Iterator[pb.AddResult]
         )
         for product in products
     ]
-    for reply in client.archive.RegisterFiles(pb.RegisterFilesRequest(files=files)):
-        yield from reply.results
+    replies = client.archive.RegisterFiles(pb.RegisterFilesRequest(files=files))
+    results = itertools.chain.from_iterable(reply.results for reply in replies)
+    for product, result in zip(products, results, strict=True):
+        if result.cause.startswith(result.name):
+            # One name can be in several folders.
+            result.cause = _text(f"{product.data.parent}{os.sep}{result.cause}")
+        yield result
 
 
 def _upload(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
@@ -112,8 +117,11 @@ def _upload(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
 
 
 def _skipped(path: Path, cause: str) -> pb.AddResult:
-    cause = os.fsencode(cause).decode(errors="replace")
-    return pb.AddResult(name=display_name(path), outcome="OUTCOME_SKIPPED", cause=cause)
+    return pb.AddResult(name=display_name(path), outcome="OUTCOME_SKIPPED", cause=_text(cause))
+
+
+def _text(message: str) -> str:
+    return message.encode(errors="replace").decode()
 
 
 def _batches(products: list[Product], size: int) -> Iterator[list[Product]]:

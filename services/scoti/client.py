@@ -75,6 +75,7 @@ class Client:
         self._channels: dict[str, grpc.Channel] = {}
         self._stubs: dict[str, Any] = {}
         self._lock = threading.Lock()
+        self._has_added = False
 
     def acting_as(self, token: str) -> Self:
         """The same connections with another token, or with none if it is empty."""
@@ -89,6 +90,7 @@ class Client:
         from scoti.adding import add_products, found_products
 
         with found_products(sources, exclude) as found:
+            self._has_added = True
             yield from add_products(self, found)
 
     def search(
@@ -96,8 +98,14 @@ class Client:
     ) -> SearchResponse:
         """The best matches, with notes on how the query was read."""
         from scoti.searching import search
+        from scoti.v1.archive_pb2 import GetArchiveStatusRequest
 
-        return search(self, query, limit=limit, ranker=ranker, all=all)
+        # The index follows the archive a moment behind, and a caller must find what it added.
+        added = (
+            self.archive.GetArchiveStatus(GetArchiveStatusRequest()) if self._has_added else None
+        )
+        sequence = added.sequence if added else 0
+        return search(self, query, limit=limit, ranker=ranker, all=all, min_sequence=sequence)
 
     def caption(self, sources: Sequence[str | os.PathLike[str]]) -> Iterator[CaptionResponse]:
         """Captions files or folders of your own, and stores nothing."""

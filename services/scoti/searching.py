@@ -12,7 +12,9 @@ RANKERS = {
 _MAX_PAGE = 1000
 
 
-def search(client: Client, query: str, *, limit: int, ranker: str, all: bool) -> pb.SearchResponse:
+def search(
+    client: Client, query: str, *, limit: int, ranker: str, all: bool, min_sequence: int = 0
+) -> pb.SearchResponse:
     if ranker not in RANKERS:
         raise BadInput(f"There is no ranker {ranker!r}. Choose from {', '.join(RANKERS)}.")
     if limit < 1:
@@ -21,6 +23,7 @@ def search(client: Client, query: str, *, limit: int, ranker: str, all: bool) ->
         query=query.encode(errors="replace").decode(),
         ranker=RANKERS[ranker],
         all=all,
+        min_sequence=min_sequence,
         page_size=min(limit, _MAX_PAGE),
     )
     answer = client.scoring.Search(request)

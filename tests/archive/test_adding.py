@@ -50,7 +50,7 @@ def test_a_bad_file_is_named_and_stops_no_other(client, folder):
     (folder / "cut.jpg").write_bytes(min(folder.iterdir()).read_bytes()[:300])
     results = {result.name: result for result in client.add([folder])}
     assert results["cut.jpg"].outcome == SKIPPED
-    assert "cut.jpg" in results["cut.jpg"].cause
+    assert str(folder / "cut.jpg") in results["cut.jpg"].cause
     assert status(client).images == 3
 
 
@@ -63,6 +63,19 @@ def test_a_moved_file_keeps_its_preview_and_is_found_again(client, folder, ids):
         read(client, ids[0], "FORM_ORIGINAL")
     assert outcomes(client, moved) == [THERE] * 3
     assert read(client, ids[0], "FORM_ORIGINAL") == content
+
+
+def test_a_renamed_file_gives_the_image_its_new_name(client, folder, ids):
+    renamed = min(folder.iterdir()).rename(folder / "renamed.jpg")
+    list(client.add([folder]))
+    shown = get(client, ids[0])
+    assert (shown.image.name, shown.path) == ("renamed.jpg", bytes(renamed))
+
+
+def test_a_caller_finds_at_once_what_it_added(deploy, folder):
+    client = deploy("archive", "captioning", "scoring").client
+    list(client.add([folder]))
+    assert len(client.search("rock", all=True).matches) == 3
 
 
 def test_an_overwritten_file_is_never_served_as_the_old_image(client, folder, ids, scenes):

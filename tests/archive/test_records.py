@@ -99,6 +99,12 @@ def test_a_taught_term_holds_for_its_examples_until_it_is_forgotten(client, ids)
     assert [term.weights for term in changes(client)[-1].taught_terms] == [b""]
 
 
+def test_a_term_that_no_query_could_name_is_refused(client, ids):
+    for term in ("not", "sol 5", "?!"):
+        with pytest.raises(BadInput):
+            teach(client, term, {ids[0]: True})
+
+
 def test_a_new_version_recaptions_everything_but_accepted_captions(deploy, any_stores, folder):
     client = deploy("archive", "captioning", settings=any_stores).client
     ids = [result.image_id for result in client.add([folder])]

@@ -27,6 +27,8 @@ class Arrival:
     result: AddResult
     size_bytes: int = 0
     modified_ns: int = 0
+    # The archive has the image, but has lost the file that gave it its name.
+    moved: bool = False
     # The image's row. It stays empty when the archive has the image already.
     cells: dict[str, Any] = field(default_factory=dict)
 
@@ -67,6 +69,11 @@ def record(
         for arrival in arrivals:
             if arrival.result.image_id in present:
                 arrival.result.outcome = AddResult.OUTCOME_ALREADY_THERE
+                if arrival.moved:
+                    rename = images.update().where(images.c.id == arrival.result.image_id)
+                    connection.execute(
+                        rename.values(name=arrival.result.name, sequence=change.next_sequence())
+                    )
             elif arrival.cells:
                 arrival.result.outcome = AddResult.OUTCOME_ADDED
                 present.add(arrival.result.image_id)

@@ -57,6 +57,10 @@ class ImageFiles:
         with self.original(image_id, or_preview=or_preview) as product:
             return model_views(open_picture(product))
 
+    def registered(self, image_id: str) -> Product | None:
+        """A registered file that still holds the image."""
+        return self._locate(image_id)[1]
+
     def has_original(self, image_id: str) -> bool:
         return any(self._locate(image_id))
 

@@ -100,6 +100,9 @@ class Intake:
             for arrival in arrivals
             if arrival.result.image_id not in known and (views := self._decode(arrival))
         ]
+        for arrival in arrivals:
+            if arrival.result.image_id in known:
+                arrival.moved = not self._files.has_original(arrival.result.image_id)
         model, outputs = caption_views(self._peers, version, [views for _, views in decoded])
         for (arrival, _), output in zip(decoded, outputs, strict=True):
             arrival.caption(output)

@@ -1,5 +1,6 @@
 """The archive's gRPC methods."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,8 +15,10 @@ from scoti.archive.image_files import ImageFiles, local_product
 from scoti.archive.rows import taught_term_messages
 from scoti.archive.tables import state, taught_terms, versions
 from scoti.errors import BadInput
+from scoti.rpc.callers import Role, caller
 from scoti.rpc.file_chunks import CHUNK_BYTES, chunks_of, receive_products
 from scoti.rpc.host import Host
+from scoti.terms.glossary import load_glossary
 from scoti.v1 import archive_pb2 as pb
 from scoti.v1.archive_pb2_grpc import ArchiveServiceServicer
 from scoti.v1.image_pb2 import AcceptedCaption, FileChunk
@@ -78,13 +81,17 @@ class ArchiveService(ArchiveServiceServicer):
         self, request: pb.GetImageRequest, context: ServicerContext
     ) -> pb.GetImageResponse:
         from scoti.archive.details import believed_terms
-        from scoti.terms.glossary import load_glossary
 
         with self._database.read() as connection:
             image = lookup.get_image(connection, request.reference)
             terms = believed_terms(connection, image, load_glossary(self._host.settings.glossary))
-        has_original = self._files.has_original(image.id)
-        return pb.GetImageResponse(image=image, terms=terms, has_original=has_original)
+        in_place = self._files.registered(image.id) if caller().role is Role.OWNER else None
+        return pb.GetImageResponse(
+            image=image,
+            terms=terms,
+            has_original=self._files.has_original(image.id),
+            path=os.fsencode(in_place.data) if in_place else b"",
+        )
 
     def BatchGetImages(
         self, request: pb.BatchGetImagesRequest, context: ServicerContext
@@ -154,7 +161,8 @@ class ArchiveService(ArchiveServiceServicer):
         from scoti.archive.teaching import teach
 
         answers = {example.image_id: example.shows_term for example in request.examples}
-        taught, sequence = teach(self._database, request.term, answers)
+        glossary = load_glossary(self._host.settings.glossary)
+        taught, sequence = teach(self._database, glossary, request.term, answers)
         return pb.TeachTermResponse(taught=taught, sequence=sequence)
 
     def ForgetTerm(

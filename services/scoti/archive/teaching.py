@@ -13,6 +13,8 @@ from scoti.archive.tables import images, taught_terms, term_examples, versions
 from scoti.errors import BadInput, NotFound
 from scoti.rpc.image_messages import floats
 from scoti.storage.database import Database
+from scoti.terms.glossary import Glossary
+from scoti.terms.query import parse_query
 from scoti.terms.words import key_of
 from scoti.v1.image_pb2 import TaughtTerm
 
@@ -21,12 +23,15 @@ _MAX_LENGTH = 60
 _BACKGROUND_IMAGES = 2000
 
 
-def teach(database: Database, text: str, answers: Mapping[str, bool]) -> tuple[TaughtTerm, int]:
+def teach(
+    database: Database, glossary: Glossary, text: str, answers: Mapping[str, bool]
+) -> tuple[TaughtTerm, int]:
     """Gives the fitted term, and the change's sequence number."""
     check_batch(list(answers))
     with changing(database) as change:
         connection = change.connection
         term = _spelling(connection, text)
+        _check_searchable(term, glossary)
         known = set(connection.scalars(select(images.c.id).where(images.c.id.in_(answers))))
         if missing := answers.keys() - known:
             raise NotFound(f"{min(missing)}: no image in the archive has that id.")
@@ -35,7 +40,9 @@ def teach(database: Database, text: str, answers: Mapping[str, bool]) -> tuple[T
                 term=term, image_id=image_id, shows_term=shows_term
             )
             connection.execute(
-                insert.on_conflict_do_update(["term", "image_id"], set_={"shows_term": shows_term})
+                insert.on_conflict_do_update(
+                    index_elements=["term", "image_id"], set_={"shows_term": shows_term}
+                )
             )
         space = _best_space(connection, term)
         if space is None:
@@ -82,6 +89,12 @@ def _spelling(connection: Connection, text: str) -> str:
     return next((term for term in taught if key_of(term) == key_of(text)), " ".join(words))
 
 
+def _check_searchable(term: str, glossary: Glossary) -> None:
+    clauses = parse_query(term, frozenset({term}), glossary).clauses
+    if [(tuple(clause.terms), tuple(clause.negated)) for clause in clauses] != [((term,), ())]:
+        raise BadInput(f'A search would not read "{term}" as one term. Choose other words.')
+
+
 def _best_space(connection: Connection, term: str) -> str | None:
     """The embedding space that holds most of the images that show the term."""
     return connection.scalar(
@@ -125,4 +138,4 @@ def _fit(database: Database, connection: Connection, term: str, space: str, sequ
         "bias": float(bias),
     }
     insert = database.insert(taught_terms).values(term=term, **cells)
-    connection.execute(insert.on_conflict_do_update(["term"], set_=cells))
+    connection.execute(insert.on_conflict_do_update(index_elements=["term"], set_=cells))

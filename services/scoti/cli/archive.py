@@ -1,5 +1,6 @@
 """`scoti add`, `scoti show` and `scoti remove`."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -128,6 +129,7 @@ def show_image(
         "model_version": image.output.version,
         "unfamiliar": image.output.unfamiliar,
         "has_original": reply.has_original,
+        "path": os.fsdecode(reply.path) or None,
     }
     if as_json:
         show_json(record | {"terms": {named.term: named.probability for named in reply.terms}})

@@ -43,7 +43,9 @@ def claim(database: Database, work: str, seconds: float = 30) -> Iterator[Claim 
     take = (
         database.insert(claims)
         .values(work=work, **terms)
-        .on_conflict_do_update(["work"], set_=terms, where=claims.c.expires < time.time())
+        .on_conflict_do_update(
+            index_elements=["work"], set_=terms, where=claims.c.expires < time.time()
+        )
         .returning(claims.c.holder)
     )
     with database.write() as connection:

@@ -196,8 +196,11 @@ class GetImageResponse(_message.Message):
     IMAGE_FIELD_NUMBER: _builtins.int
     TERMS_FIELD_NUMBER: _builtins.int
     HAS_ORIGINAL_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
     has_original: _builtins.bool
     """False when a registered file has moved or changed, and only its preview is left."""
+    path: _builtins.bytes
+    """Where a registered file lies. Only the data folder's owner is told."""
     @_builtins.property
     def image(self) -> _image_pb2.Image: ...
     @_builtins.property
@@ -210,10 +213,11 @@ class GetImageResponse(_message.Message):
         image: _image_pb2.Image | None = ...,
         terms: _abc.Iterable[_image_pb2.TermProbability] | None = ...,
         has_original: _builtins.bool = ...,
+        path: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["image", b"image"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_original", b"has_original", "image", b"image", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_original", b"has_original", "image", b"image", "path", b"path", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
