@@ -1,4 +1,5 @@
 import shutil
+from functools import cache
 
 import psycopg
 import pytest
@@ -7,8 +8,6 @@ from PIL import Image
 from scoti.hosting import Mode, host_services
 from scoti.settings import Settings
 from tests.annotation.team import IMAGES, Team
-
-BACK_ENDS = ["sqlite", pytest.param("postgresql", marks=pytest.mark.stack)]
 
 
 @pytest.fixture(scope="session")
@@ -23,20 +22,30 @@ def pictures(tmp_path_factory, scenes):
     return folder
 
 
-@pytest.fixture(scope="session", params=BACK_ENDS)
-def copy_archive(request, tmp_path_factory, pictures):
-    """The model runs once, and each test gets a copy of the archive that it filled."""
-    postgres = request.getfixturevalue("postgres") if request.param == "postgresql" else None
-    url = postgres and postgres.new_database()
-    filled = Settings(data=tmp_path_factory.mktemp("filled"), database_url=url)
-    with host_services(["archive", "captioning"], filled) as running:
-        assert sum(bool(result.image_id) for result in running.client.add([pictures])) == IMAGES
+@pytest.fixture(scope="session")
+def filled(tmp_path_factory, pictures):
+    """The model runs once for each kind of database, and tests get copies of what it filled."""
+
+    @cache
+    def fill(postgres):
+        url = postgres and postgres.new_database()
+        settings = Settings(data=tmp_path_factory.mktemp("filled"), database_url=url)
+        with host_services(["archive", "captioning"], settings) as running:
+            assert sum(bool(result.image_id) for result in running.client.add([pictures])) == IMAGES
+        return settings.data, url
+
+    return fill
+
+
+@pytest.fixture
+def copy_archive(request, tmp_path_factory, filled):
+    on_postgresql = getattr(request, "param", None) == "postgresql"
+    postgres = request.getfixturevalue("postgres") if on_postgresql else None
+    original, url = filled(postgres)
 
     def copy():
         data = tmp_path_factory.mktemp("copy")
-        shutil.copytree(
-            filled.data, data, dirs_exist_ok=True, ignore=shutil.ignore_patterns("cache")
-        )
+        shutil.copytree(original, data, dirs_exist_ok=True, ignore=shutil.ignore_patterns("cache"))
         if postgres:
             with psycopg.connect(postgres.url("postgres"), autocommit=True) as connection:
                 connection.execute(f"CREATE DATABASE {data.name} TEMPLATE {url.rpartition('/')[2]}")

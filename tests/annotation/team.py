@@ -2,11 +2,17 @@
 
 import time
 
+import pytest
+
 from scoti.v1 import annotation_pb2 as pb
 from scoti.v1.accounts_pb2 import CreateAccountRequest, CreateTokenRequest
 from scoti.v1.archive_pb2 import GetImageRequest, ListImagesRequest
 
 IMAGES = 40
+
+on_both_databases = pytest.mark.parametrize(
+    "copy_archive", ["sqlite", pytest.param("postgresql", marks=pytest.mark.stack)], indirect=True
+)
 
 
 def eventually(condition):

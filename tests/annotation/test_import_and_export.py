@@ -9,7 +9,7 @@ from scoti.annotation import importing
 from scoti.cli.main import app
 from scoti.errors import BadInput, Forbidden, Unavailable
 from scoti.hosting import Mode
-from tests.annotation.team import Team
+from tests.annotation.team import Team, on_both_databases
 
 FILE = """image,caption,source
 0.jpg,frost,model-labelled
@@ -80,6 +80,7 @@ def test_importing_the_same_captions_again_changes_nothing(team):
     assert (team.owner.export_text(), team.owner.history()) == before
 
 
+@on_both_databases
 def test_an_import_replaces_what_was_voted_for_and_later_votes_can_overrule_it(team):
     ana, expert, image = team.person("ana"), team.person("bo", "expert"), team.image("0.jpg")
     expert.vote(image, "sand")
@@ -105,6 +106,7 @@ def test_what_was_passed_over_is_reported(team):
     ]
 
 
+@on_both_databases
 def test_a_failed_import_changes_nothing(team, monkeypatch):
     def attempt(last_row):
         team.owner.import_text(f"image,caption,scoti_id\n0.jpg,frost,\n{last_row}\n")
@@ -131,6 +133,7 @@ def test_an_upload_that_breaks_off_imports_nothing(team):
     assert team.image("0.jpg").accepted.text == ""
 
 
+@on_both_databases
 def test_the_commands_go_from_csv_to_coco_and_back(settings, tmp_path):
     def scoti(*arguments):
         result = CliRunner().invoke(app, [*map(str, arguments), "--data", str(settings.data)])

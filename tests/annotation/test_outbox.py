@@ -7,7 +7,7 @@ import pytest
 from scoti.errors import Unavailable
 from scoti.hosting import Mode
 from scoti.v1.archive_pb2 import RemoveImagesRequest
-from tests.annotation.team import Team, eventually
+from tests.annotation.team import Team, eventually, on_both_databases
 
 KILLED_BEFORE_THE_ARCHIVE_HEARS = """
 import os, signal, sys
@@ -39,6 +39,7 @@ def test_a_vote_counts_while_the_archive_cannot_write_and_reaches_it_later(team,
     eventually(lambda: team.accepted(image).text == "frost")
 
 
+@on_both_databases
 def test_a_caption_that_is_overtaken_on_its_way_does_not_undo_the_newer_one(team, monkeypatch):
     from scoti.archive import edits
 

@@ -2,7 +2,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from scoti.v1.annotation_pb2 import SkipReviewRequest
-from tests.annotation.team import IMAGES, eventually
+from tests.annotation.team import IMAGES, eventually, on_both_databases
 
 
 def ids(images):
@@ -29,6 +29,7 @@ def test_an_expired_lease_goes_to_somebody_else_and_its_vote_still_counts(start)
     assert ana.vote(image, "frost").image.accepted.text == "frost"
 
 
+@on_both_databases
 def test_a_skipped_image_is_left_to_others(team):
     ana, bo = team.person("ana"), team.person("bo")
     [image] = ana.lease()
@@ -37,6 +38,7 @@ def test_a_skipped_image_is_left_to_others(team):
     assert ids(bo.lease()) == [image.id]
 
 
+@on_both_databases
 def test_an_image_that_waits_for_a_vote_comes_first_but_not_to_those_who_voted(start):
     team = start(votes_to_accept=2)
     ana, bo, cy = map(team.person, ["ana", "bo", "cy"])
@@ -66,6 +68,7 @@ def test_the_queue_can_serve_the_matches_of_a_search(start):
     assert ana.lease(query="xyzzy") == []
 
 
+@on_both_databases
 def test_twenty_annotators_at_once_on_two_replicas_lose_no_vote_and_share_no_lease(start):
     replicas = [start(), start()]
     people = {f"user{n:02}": replicas[n % 2].person(f"user{n:02}") for n in range(20)}

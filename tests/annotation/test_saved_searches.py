@@ -3,7 +3,7 @@ from PIL import Image
 
 from scoti.errors import BadInput, NotFound
 from scoti.v1 import annotation_pb2 as pb
-from tests.annotation.team import IMAGES, eventually
+from tests.annotation.team import IMAGES, eventually, on_both_databases
 
 
 def news(person):
@@ -11,6 +11,7 @@ def news(person):
     return {search.name: search.new_matches for search in saved}
 
 
+@on_both_databases
 def test_saved_searches_are_each_persons_own(start):
     team = start("scoring")
     ana, bo = team.person("ana", "viewer"), team.person("bo")

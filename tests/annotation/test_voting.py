@@ -2,7 +2,7 @@ import pytest
 
 from scoti.errors import BadInput, Forbidden, NotFound
 from scoti.v1.annotation_pb2 import HistoryEvent
-from tests.annotation.team import eventually
+from tests.annotation.team import eventually, on_both_databases
 
 
 def voters(review):
@@ -28,6 +28,7 @@ def test_an_edit_remembers_the_caption_that_its_author_saw(team):
     assert (accepted.edited_from, accepted.source) == ("an older caption", "annotator-written")
 
 
+@on_both_databases
 def test_a_vote_can_be_repeated_changed_and_withdrawn_and_history_keeps_it_all(team):
     ana, image = team.person("ana"), team.image("0.jpg")
     ana.vote(image, "frost")
