@@ -1,0 +1,224 @@
+//! The greedy choices. An image's rating only falls as others are chosen, so each choice keeps
+//! old ratings in a heap as upper bounds, and rates again only what reaches the top.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::demand::{Demand, first_highest};
+use super::seen::Seen;
+use super::signature::BITS;
+use super::{Cause, LIKELY, POSSIBLE, Problem, Verdict};
+
+/// No frame counts as smaller than the median likely match over this.
+const SMALLEST_COST: u64 = 4;
+/// When the most novel image does not fit, one that does must be at least this nearly as novel.
+const NEARLY_AS_NOVEL: f32 = 0.8;
+
+/// Ratings with their images: the highest first, and of equals the earliest.
+type Queue = BinaryHeap<(u32, Reverse<u32>)>;
+
+pub struct Selection<'a> {
+    problem: &'a Problem<'a>,
+    demand: Demand,
+    seen: Seen<'a>,
+    chosen: Vec<bool>,
+    least_cost: u64,
+    pub bits_left: u64,
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(problem: &'a Problem<'a>) -> Self {
+        let images = problem.bits.len();
+        let mut seen = Seen::new(problem.signatures, problem.repeat_cosine);
+        (images..problem.signatures.len()).for_each(|sent| seen.add(sent));
+        let likely = (0..images).filter(|&i| problem.scores_of(i).iter().any(|&s| s >= LIKELY));
+        let mut sizes: Vec<u64> = likely.map(|image| problem.bits[image]).collect();
+        if sizes.is_empty() {
+            sizes = problem.bits.to_vec();
+        }
+        sizes.sort_unstable();
+        Self {
+            problem,
+            demand: Demand::new(problem.tasks),
+            seen,
+            chosen: vec![false; images],
+            least_cost: sizes
+                .get(sizes.len() / 2)
+                .map_or(0, |size| size / SMALLEST_COST)
+                .max(1),
+            bits_left: problem.budget,
+        }
+    }
+
+    pub fn must_sends(&mut self) -> Vec<Verdict> {
+        let problem = self.problem;
+        let wanted = (0..problem.bits.len()).filter(|&image| problem.must_send[image]);
+        wanted
+            .filter_map(|i| self.fits(i, 0).then(|| self.choose(i, Cause::MustSend)))
+            .collect()
+    }
+
+    /// The best value per bit first, leaving `reserve` bits.
+    pub fn matches(&mut self, reserve: u64) -> Vec<Verdict> {
+        self.greedy(reserve, Cause::Match, |this, image, freshness| {
+            let scores = this.problem.scores_of(image);
+            let wanted = this.demand.best_score(scores) * freshness >= POSSIBLE;
+            let cost = this.problem.bits[image].max(this.least_cost);
+            wanted.then(|| this.demand.value(scores) * freshness / cost as f32)
+        })
+    }
+
+    /// Bits that a pass does not use are lost, so they go to what repeats least.
+    pub fn spares(&mut self) -> Vec<Verdict> {
+        self.greedy(0, Cause::Spare, |this, image, freshness| {
+            let score = this.demand.best_score(this.problem.scores_of(image));
+            (!this.problem.flawed[image]).then_some((1.0 + score) * freshness)
+        })
+    }
+
+    /// The image that is farthest from all that were seen, again and again, within `share` bits.
+    pub fn novelties(&mut self, share: u64) -> Vec<Verdict> {
+        let reserve = self.bits_left.saturating_sub(share);
+        let sound = self
+            .fitting(0)
+            .filter(|&i| !self.problem.flawed[i] && self.seen.knows(i));
+        let mut queue: Queue = sound
+            .map(|image| (BITS as u32, Reverse(image as u32)))
+            .collect();
+        let (mut picks, mut least_distance) = (Vec::new(), 1);
+        while let Some((bound, Reverse(at))) = queue.pop() {
+            let image = at as usize;
+            if bound < least_distance || self.bits_left == reserve {
+                break;
+            }
+            if least_distance > 1 && !self.fits(image, reserve) {
+                continue;
+            }
+            let likeness = self.seen.likeness_unless_nearer(image, bound);
+            if likeness.distance < bound {
+                queue.push((likeness.distance, Reverse(at)));
+            } else if likeness.freshness() < 0.5 {
+                continue;
+            } else if self.fits(image, reserve) {
+                picks.push(self.choose(image, Cause::Novel));
+            } else {
+                least_distance = (bound as f32 * NEARLY_AS_NOVEL) as u32;
+            }
+        }
+        picks
+    }
+
+    /// Why the most wanted of the other images wait.
+    pub fn waiting(&mut self, count: usize) -> Vec<Verdict> {
+        let problem = self.problem;
+        let left = (0..self.chosen.len()).filter(|&image| !self.chosen[image]);
+        let rated = left.map(|image| {
+            let best = problem
+                .scores_of(image)
+                .iter()
+                .fold(0.0, |best, score| score.max(best));
+            let rating = if problem.must_send[image] {
+                f32::MAX
+            } else {
+                best
+            };
+            (rating.to_bits(), Reverse(image as u32))
+        });
+        let mut queue: Queue = rated.collect();
+        let most_wanted = std::iter::from_fn(|| queue.pop()).take(count);
+        most_wanted
+            .map(|(_, Reverse(image))| self.explain(image as usize))
+            .collect()
+    }
+
+    fn explain(&mut self, image: usize) -> Verdict {
+        let scores = self.problem.scores_of(image);
+        let best = first_highest(scores.iter().copied()).filter(|&task| scores[task] >= POSSIBLE);
+        let open = self.demand.keenest(scores);
+        let (cause, task) = if self.problem.bits[image] > self.problem.budget {
+            (Cause::TooLarge, best)
+        } else if self.problem.must_send[image] {
+            (Cause::NoRoom, best)
+        } else if self.problem.flawed[image] && best.is_none() {
+            (Cause::Flawed, None)
+        } else if self.seen.likeness(image).freshness() < 0.5 {
+            (Cause::Repeat, best)
+        } else if open.is_some() {
+            (Cause::NoRoom, open)
+        } else if best.is_some() {
+            (Cause::QuotaMet, best)
+        } else {
+            (Cause::NoMatch, None)
+        };
+        self.verdict(image, cause, task)
+    }
+
+    fn greedy(
+        &mut self,
+        reserve: u64,
+        cause: Cause,
+        rate: impl Fn(&Self, usize, f32) -> Option<f32>,
+    ) -> Vec<Verdict> {
+        // Floats that are not negative sort as their bits do.
+        let entry = |this: &Self, image: usize, freshness: f32| {
+            rate(this, image, freshness).map(|rating| (rating.to_bits(), Reverse(image as u32)))
+        };
+        let mut queue: Queue = self
+            .fitting(reserve)
+            .filter_map(|i| entry(self, i, 1.0))
+            .collect();
+        let mut picks = Vec::new();
+        while let Some((_, Reverse(at))) = queue.pop() {
+            let image = at as usize;
+            if !self.fits(image, reserve) {
+                continue;
+            }
+            let freshness = self.seen.likeness(image).freshness();
+            match entry(self, image, freshness) {
+                Some(now) if queue.peek().is_some_and(|&next| next > now) => queue.push(now),
+                Some(_) => picks.push(self.choose(image, cause)),
+                None => {}
+            }
+        }
+        picks
+    }
+
+    fn fits(&self, image: usize, reserve: u64) -> bool {
+        self.problem.bits[image].saturating_add(reserve) <= self.bits_left
+    }
+
+    fn fitting(&self, reserve: u64) -> impl Iterator<Item = usize> {
+        (0..self.chosen.len())
+            .filter(move |&image| !self.chosen[image] && self.fits(image, reserve))
+    }
+
+    fn choose(&mut self, image: usize, cause: Cause) -> Verdict {
+        let scores = self.problem.scores_of(image);
+        let task = self
+            .demand
+            .keenest(scores)
+            .filter(|_| cause == Cause::Match);
+        let served = self.demand.serve(scores, task);
+        let verdict = Verdict {
+            served,
+            ..self.verdict(image, cause, task)
+        };
+        self.chosen[image] = true;
+        self.bits_left -= self.problem.bits[image];
+        self.seen.add(image);
+        verdict
+    }
+
+    fn verdict(&mut self, image: usize, cause: Cause, task: Option<usize>) -> Verdict {
+        let likeness = self.seen.likeness(image);
+        let (freshness, nearest) = (likeness.freshness(), likeness.nearest);
+        Verdict {
+            image,
+            cause,
+            task,
+            served: Vec::new(),
+            freshness,
+            nearest,
+        }
+    }
+}

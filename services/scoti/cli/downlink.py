@@ -1,0 +1,171 @@
+"""`scoti prioritize`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from scoti.cli.archive import Exclude
+from scoti.cli.caption import captioning_services
+from scoti.cli.connect import Data, Json, Server, connect, load_settings
+from scoti.cli.console import counted, note, progress_bar, show, show_json
+from scoti.errors import BadInput, NotFound
+from scoti.scoring.rankers import Ranker
+
+if TYPE_CHECKING:
+    from scoti.downlink.frames import Frame
+    from scoti.downlink.planner import Plan
+    from scoti.downlink.survey import Survey
+    from scoti.downlink.tasks import Task
+    from scoti.terms.query import Query
+
+app = typer.Typer()
+
+
+@app.command()
+def prioritize(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="Files, folders, zip or tar archives, or URLs."),
+    ],
+    task: Annotated[
+        list[str],
+        typer.Option(
+            metavar="TEXT", help='What to send, such as "veins weight:2 quota:5". Can be repeated.'
+        ),
+    ],
+    budget: Annotated[str, typer.Option(metavar="SIZE", help="Such as 500Mbit or 60MB.")],
+    novelty: Annotated[
+        str,
+        typer.Option(metavar="SHARE", help="For images unlike the rest, such as 0.2 or 20%."),
+    ] = "10%",
+    ranker: Annotated[
+        Ranker, typer.Option(help="The BLEU rankers give the papers' plain order.")
+    ] = Ranker.TERMS,
+    must_send: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Goes first. Can be repeated.")
+    ] = None,
+    sent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Images that earlier passes sent. Can be repeated."),
+    ] = None,
+    exclude: Exclude = None,
+    data: Data = None,
+    server: Server = None,
+    as_json: Json = False,
+) -> None:
+    """Choose the images to send within a budget, and print them in sending order.
+
+    An image costs the bits of its data file. Nothing is stored.
+    """
+    from scoti.downlink.budget import parse_bits
+    from scoti.downlink.planner import Policy, plan, read_tasks
+    from scoti.downlink.survey import Survey
+    from scoti.downlink.tasks import parse_task
+    from scoti.terms.glossary import load_glossary
+
+    policy = Policy(parse_bits(budget), _parse_share(novelty), ranker)
+    tasks = [parse_task(part) for text in task for part in _parts(text)]
+    settings = load_settings(data, server)
+    glossary = load_glossary(settings.glossary)
+    with connect(settings, captioning_services(settings)) as client:
+        survey = Survey(client)
+        if ranker is Ranker.TERMS:
+            _check_usable(read_tasks(tasks, survey.terms, glossary))
+        frames = _look(survey, paths, exclude or ())
+        earlier = _look(survey, sent, exclude or ()) if sent else []
+    gone = {(frame.name, frame.bits) for frame in earlier}
+    frames = [frame for frame in frames if (frame.name, frame.bits) not in gone]
+    frames = _mark_must_send(frames, must_send or ())
+    planned = plan(frames, survey.terms, tasks, policy, glossary, sent=earlier)
+
+    for record in _records(planned, tasks):
+        if as_json:
+            show_json(record)
+        else:
+            show("{rank:>4}  {name}  {bits:,} bits  {reason}".format(**record))
+    for line in _summary(planned, tasks, len(frames), policy.budget):
+        note(line)
+
+
+def _parts(text: str) -> list[str]:
+    """As in a search, a semicolon separates tasks."""
+    text = text.encode(errors="replace").decode()
+    return [part for part in text.split(";") if part.strip()] or [text]
+
+
+def _parse_share(text: str) -> float:
+    number = text.strip().removesuffix("%")
+    try:
+        share = float(number) / (1 if number == text.strip() else 100)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise BadInput(f"--novelty {text}: give a share of the budget, such as 0.2 or 20%.")
+    return share
+
+
+def _check_usable(queries: Sequence["Query"]) -> None:
+    if not any(query.clauses for query in queries):
+        notes = " ".join(str(note) for query in queries for note in query.notes)
+        raise BadInput(f"No task can match anything. {notes}")
+
+
+def _look(survey: "Survey", paths: Sequence[str], exclude: Sequence[str]) -> list["Frame"]:
+    from scoti.adding import found_products
+    from scoti.downlink.sighting import Unreadable
+
+    frames = []
+    with found_products(paths, exclude) as found, progress_bar() as bar:
+        causes = [f"{skipped.name}: {skipped.cause}" for skipped in found.skipped]
+        seen = survey.frames(found.products)
+        for frame in bar.track(seen, total=len(found.products), description="Captioning"):
+            if isinstance(frame, Unreadable):
+                causes.append(frame.cause)
+            else:
+                frames.append(frame)
+    for cause in causes:
+        note(f"Skipped {cause}")
+    if not frames:
+        raise NotFound(f"{', '.join(paths)}: no image is there. Check the path and --exclude.")
+    return frames
+
+
+def _mark_must_send(frames: Sequence["Frame"], references: Sequence[str]) -> list["Frame"]:
+    names = {PurePath(reference).name for reference in references}
+    if missing := names - {frame.name for frame in frames}:
+        raise NotFound(f"--must-send {min(missing)}: no image that waits has that file name.")
+    return [frame._replace(must_send=frame.name in names) for frame in frames]
+
+
+def _records(planned: "Plan", tasks: Sequence["Task"]) -> Iterator[dict[str, object]]:
+    total = 0
+    for rank, verdict in enumerate(planned.order, 1):
+        total += verdict.frame.bits
+        yield {
+            "name": verdict.frame.name,
+            "bits": verdict.frame.bits,
+            "reason": verdict.reason,
+            "cause": verdict.cause.name.lower(),
+            "rank": rank,
+            "total_bits": total,
+            "caption": verdict.frame.caption,
+            "tasks": {tasks[at].text: round(score, 4) for at, score in verdict.served.items()},
+        }
+
+
+def _summary(planned: "Plan", tasks: Sequence["Task"], images: int, budget: int) -> Iterator[str]:
+    from scoti.downlink.budget import format_bits
+
+    yield from planned.notes
+    for verdict in planned.waiting:
+        if verdict.frame.must_send:
+            yield f"{verdict.frame.name} must be sent, but does not fit. Raise the budget."
+    yield (
+        f"{len(planned.order):,} of {counted(images, 'image')}, "
+        f"{format_bits(planned.bits)} of {format_bits(budget)}."
+    )
+    for at, (task, left) in enumerate(zip(tasks, planned.matches_left, strict=True)):
+        served = sum(at in verdict.served for verdict in planned.order)
+        yield f"  {task.text}: {counted(served, 'image')}; likely matches left: {left:,}"

@@ -1,0 +1,124 @@
+"""Plans for a caller's own candidates."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoti.downlink.budget import MAX_BITS
+from scoti.downlink.frames import NO_SIGNATURE, Flaw, Frame, pack, signatures_of
+from scoti.downlink.messages import policy_from, task_from, verdict_message
+from scoti.downlink.planner import plan, read_tasks
+from scoti.downlink.relevance import by_captions
+from scoti.downlink.verdicts import Verdict
+from scoti.errors import BadInput
+from scoti.terms.glossary import Glossary
+from scoti.v1 import downlink_pb2 as pb
+
+MAX_CANDIDATES = 1_000_000
+_MAX_TEXT = 1000
+# Bounds on what one call may make the server hold.
+_MAX_PROBABILITIES = 200_000_000
+_IMAGES_A_RESPONSE = 2000
+
+
+def plan_candidates(
+    requests: Iterable[pb.PlanDownlinkRequest], glossary: Glossary
+) -> Iterator[pb.PlanDownlinkResponse]:
+    stream = iter(requests)
+    request = next(stream, None)
+    if request is None or not request.HasField("setup"):
+        raise BadInput("The first request needs a setup, with a budget and the tasks.")
+    setup = request.setup
+    policy, tasks = policy_from(setup.policy), [task_from(task) for task in setup.tasks]
+    if setup.HasField("repeat_cosine"):
+        policy = replace(policy, repeat_cosine=setup.repeat_cosine)
+    terms = [term.strip().lower() for term in setup.terms]
+    # Bad tasks are refused before a million candidates are read.
+    read_tasks(tasks, terms, glossary)
+
+    reader = _Reader(len(terms))
+    frames: list[Frame] = []
+    sent: list[Frame] = []
+    while request is not None:
+        frames += reader.read(request.candidates)
+        sent += reader.read(request.sent)
+        request = next(stream, None)
+    if not terms:
+        both, terms = by_captions(frames + sent, glossary)
+        frames, sent = both[: len(frames)], both[len(frames) :]
+
+    now = setup.time.ToNanoseconds() / 1e9 if setup.HasField("time") else None
+    planned = plan(frames, terms, tasks, policy, glossary, sent=sent, now=now)
+    response = pb.PlanDownlinkResponse(waiting=map(_image, planned.waiting), notes=planned.notes)
+    for start in range(0, len(planned.order) or 1, _IMAGES_A_RESPONSE):
+        response.order.extend(map(_image, planned.order[start : start + _IMAGES_A_RESPONSE]))
+        yield response
+        response = pb.PlanDownlinkResponse()
+
+
+class _Reader:
+    """Keeps only each embedding's signature, so that the embeddings never pile up."""
+
+    def __init__(self, terms: int) -> None:
+        self._terms = terms
+        self._width = 0
+        self._room = min(MAX_CANDIDATES, _MAX_PROBABILITIES // max(terms, 1))
+        self._count = 0
+
+    def read(self, candidates: Sequence[pb.Candidate]) -> list[Frame]:
+        self._count += len(candidates)
+        if self._count > self._room:
+            raise BadInput(f"A plan can hold {self._room:,} images. Leave out the least wanted.")
+        embedded = [candidate for candidate in candidates if candidate.embedding]
+        rows = [self._embedding(candidate) for candidate in embedded]
+        signatures = iter(signatures_of(rows) if rows else ())
+        return [
+            self._frame(c, next(signatures) if c.embedding else NO_SIGNATURE) for c in candidates
+        ]
+
+    def _embedding(self, candidate: pb.Candidate) -> NDArray[np.float32]:
+        embedding = np.asarray(candidate.embedding, np.float32)
+        self._width = self._width or len(embedding)
+        if len(embedding) != self._width or not np.isfinite(embedding).all():
+            raise BadInput(
+                f"{candidate.name[:80]}: its embedding needs {self._width} finite values, "
+                "as many as the first has."
+            )
+        return embedding
+
+    def _frame(self, candidate: pb.Candidate, signature: bytes) -> Frame:
+        name, metadata = candidate.name[:80], candidate.metadata
+        probabilities = np.asarray(candidate.term_probabilities, np.float32)
+        if len(probabilities) != self._terms or not (abs(probabilities - 0.5) <= 0.5).all():
+            raise BadInput(
+                f"{name}: it needs a probability from 0 to 1 for each of the setup's "
+                f"{self._terms} terms."
+            )
+        if not 0 <= candidate.bits <= MAX_BITS:
+            raise BadInput(f"{name}: {candidate.bits} bits is not a size. Give from 0 to 10^18.")
+        texts = (candidate.name, candidate.caption, metadata.mission, metadata.camera)
+        if sum(map(len, texts)) + len(metadata.frame_id) > _MAX_TEXT:
+            raise BadInput(f"{name}: its name and caption can have {_MAX_TEXT} characters in all.")
+        return Frame(
+            name=candidate.name,
+            bits=candidate.bits,
+            caption=candidate.caption,
+            probabilities=pack(probabilities),
+            signature=signature,
+            flaw=Flaw.UNREADABLE if candidate.flawed else Flaw.NONE,
+            must_send=candidate.must_send,
+            mission=metadata.mission,
+            camera=metadata.camera,
+            sol=metadata.sol if metadata.HasField("sol") else None,
+            is_thumbnail=metadata.is_thumbnail,
+            frame_id=metadata.frame_id,
+        )
+
+
+def _image(verdict: Verdict) -> pb.PlannedImage:
+    frame = verdict.frame
+    return pb.PlannedImage(
+        index=verdict.at, name=frame.name, bits=frame.bits, verdict=verdict_message(verdict)
+    )

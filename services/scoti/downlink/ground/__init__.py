@@ -1,0 +1,1 @@
+"""The ground: tasks, passes, and what has come down."""

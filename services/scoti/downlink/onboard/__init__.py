@@ -1,0 +1,1 @@
+"""The rover: it captions its images, keeps the queue and transmits."""
