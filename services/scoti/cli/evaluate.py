@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
-from scoti.cli.console import note, progress_bar, show, show_json
+from scoti.cli.console import counted, note, progress_bar, show, show_json
 from scoti.errors import BadInput
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def evaluate(
         references = load_references(captions, names, source or ()) if captions else {}
         queries, absent = load_judgments(judgments, names) if judgments else ([], 0)
         if absent:
-            note(f"{absent} judged images are not among the {len(products)} given: left out.")
+            note(f"Left out {counted(absent, 'judged image')}, not found among those given.")
         version = _version(model, settings, Path(scratch, "version"))
         with progress_bar() as bar:
             answers = answers_of(version, bar.track(products, description="Captioning"), note)
