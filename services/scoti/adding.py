@@ -43,16 +43,10 @@ class Found:
 
 
 @contextmanager
-def found_products(
-    sources: Sequence[str | os.PathLike[str]], exclude: Sequence[str] = ()
-) -> Iterator[Found]:
-    if isinstance(sources, str | os.PathLike):
-        sources = [sources]
+def found_products(sources: Sequence[str], exclude: Sequence[str] = ()) -> Iterator[Found]:
     with tempfile.TemporaryDirectory(prefix="scoti-") as scratch:
         unpacked = Path(scratch).resolve()
-        found = list(
-            find_products(list(map(os.fspath, sources)), unpack_to=unpacked, exclude=exclude)
-        )
+        found = list(find_products(sources, unpack_to=unpacked, exclude=exclude))
         yield Found(
             [item for item in found if isinstance(item, Product)],
             [item for item in found if isinstance(item, Skipped)],
@@ -108,7 +102,9 @@ def _upload(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
     for product, its_id in ids.items():
         name = display_name(product.data)
         if (its_id, name) in known:
-            yield pb.AddResult(name=name, image_id=its_id, outcome="OUTCOME_ALREADY_THERE")
+            yield pb.AddResult(
+                name=name, image_id=its_id, outcome=pb.AddResult.OUTCOME_ALREADY_THERE
+            )
         else:
             new.append(product)
     chunks = itertools.chain.from_iterable(map(chunks_of, new))
@@ -117,7 +113,9 @@ def _upload(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
 
 
 def _skipped(path: Path, cause: str) -> pb.AddResult:
-    return pb.AddResult(name=display_name(path), outcome="OUTCOME_SKIPPED", cause=_text(cause))
+    return pb.AddResult(
+        name=display_name(path), outcome=pb.AddResult.OUTCOME_SKIPPED, cause=_text(cause)
+    )
 
 
 def _text(message: str) -> str:

@@ -6,7 +6,7 @@ import copy
 import importlib
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import grpc
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from scoti.v1.scoring_pb2_grpc import ScoringServiceStub
 
 Stub = TypeVar("Stub")
+Sources = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 class _Service(Generic[Stub]):
@@ -83,13 +84,11 @@ class Client:
         other._token, other._stubs = token, {}
         return other
 
-    def add(
-        self, sources: Sequence[str | os.PathLike[str]], *, exclude: Sequence[str] = ()
-    ) -> Iterator[AddResult]:
+    def add(self, sources: Sources, *, exclude: Sequence[str] = ()) -> Iterator[AddResult]:
         """Adds files, folders, zip or tar archives and their URLs. Iterate to make it happen."""
         from scoti.adding import add_products, found_products
 
-        with found_products(sources, exclude) as found:
+        with found_products(_listed(sources), exclude) as found:
             self._has_added = True
             yield from add_products(self, found)
 
@@ -107,11 +106,11 @@ class Client:
         sequence = added.sequence if added else 0
         return search(self, query, limit=limit, ranker=ranker, all=all, min_sequence=sequence)
 
-    def caption(self, sources: Sequence[str | os.PathLike[str]]) -> Iterator[CaptionResponse]:
+    def caption(self, sources: Sources) -> Iterator[CaptionResponse]:
         """Captions files or folders of your own, and stores nothing."""
         from scoti.captioning.sending import caption_paths
 
-        return caption_paths(self, sources)
+        return caption_paths(self, _listed(sources))
 
     def hosts(self, service: str) -> bool:
         """Whether the service runs in this process, and so sees the same files."""
@@ -165,3 +164,9 @@ class Client:
         channel = CallerChannel(self._channels[address], address, self._token_for(address))
         stubs = importlib.import_module(f"scoti.v1.{service}_pb2_grpc")
         return getattr(stubs, f"{service.title()}ServiceStub")(channel)
+
+
+def _listed(sources: Sources) -> list[str]:
+    if isinstance(sources, str | os.PathLike):
+        return [os.fspath(sources)]
+    return [os.fspath(source) for source in sources]

@@ -1,10 +1,13 @@
 """Settings that every service shares. Each is read from the environment as SCOTI_<NAME>."""
 
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from scoti.errors import BadInput
 
 
 class ScotiSettings(BaseSettings):
@@ -13,6 +16,14 @@ class ScotiSettings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="SCOTI_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
     )
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = "_".join(["SCOTI", *map(str, first["loc"][:1])]).upper()
+            raise BadInput(f"{name}: {first['msg']}.") from None
 
 
 class Settings(ScotiSettings):

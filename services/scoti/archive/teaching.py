@@ -97,13 +97,14 @@ def _check_searchable(term: str, glossary: Glossary) -> None:
 
 def _best_space(connection: Connection, term: str) -> str | None:
     """The embedding space that holds most of the images that show the term."""
-    return connection.scalar(
+    space: str | None = connection.scalar(
         select(versions.c.embedding_space)
         .select_from(term_examples.join(images).join(versions))
         .where(term_examples.c.term == term, term_examples.c.shows_term)
         .group_by(versions.c.embedding_space)
         .order_by(func.count().desc(), versions.c.embedding_space)
     )
+    return space
 
 
 def _fit(database: Database, connection: Connection, term: str, space: str, sequence: int) -> None:

@@ -39,7 +39,10 @@ def demo(
     settings = _apart(load_settings(data, listen=listen, web_listen=web_listen), data)
     _add_and_search(settings)
     if web:
-        with everything_up(settings):
+        from scoti.downlink.example import load_example
+
+        with everything_up(settings) as client:
+            load_example(client)
             note(_NEXT_STEP)
     else:
         note(_NEXT_STEP)
@@ -48,7 +51,8 @@ def demo(
 def _apart(settings: "Settings", data: Path | None) -> "Settings":
     """Drawn scenes must never end up in somebody's real archive."""
     folder = settings.data if data else settings.data_folder() / "demo"
-    return settings.model_copy(update={"data": folder, "database_url": None, "store_url": None})
+    elsewhere = ("database_url", "store_url", "server", "onboard_address")
+    return settings.model_copy(update={"data": folder, **dict.fromkeys(elsewhere)})
 
 
 def _add_and_search(settings: "Settings") -> None:

@@ -26,7 +26,7 @@ def permissions() -> dict[str, int]:
     return {
         f"/{method.containing_service.full_name}/{method.name}": role
         for method in _methods()
-        if (role := method.GetOptions().Extensions[access_pb2.least_role])  # type: ignore[index]
+        if (role := method.GetOptions().Extensions[access_pb2.least_role])
     }
 
 

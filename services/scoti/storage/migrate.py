@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Connection, Text, column, inspect, select, table, text
 
 from scoti.errors import Conflict
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from scoti.storage.database import Database
 
 MIGRATIONS = Path(__file__).parent / "migrations"
+_VERSIONS = "alembic_version"
 _ADVISORY_LOCK = 0x5C071
 
 
@@ -41,6 +42,6 @@ def migrate(database: Database) -> None:
 
 
 def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
+    if not inspect(connection).has_table(_VERSIONS):
         return None
-    return connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return connection.scalar(select(column("version_num", Text)).select_from(table(_VERSIONS)))
