@@ -1,6 +1,6 @@
 """Retraining's records as their messages."""
 
-from datetime import UTC, datetime
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from scoti.models.version import ModelVersion
 from scoti.retraining.rounds.records import Round
@@ -11,7 +11,7 @@ from scoti.v1 import retraining_pb2 as pb
 def round_message(round_: Round) -> pb.Round:
     return pb.Round(
         number=round_.number,
-        state=f"STATE_{round_.state.upper()}",
+        state=pb.Round.State.Value(f"STATE_{round_.state.upper()}"),
         requested_by=round_.requested_by,
         accepted_captions=round_.accepted_captions,
         parent=round_.parent,
@@ -29,7 +29,7 @@ def version_message(version: ModelVersion, live: str) -> pb.VersionSummary:
     return pb.VersionSummary(
         name=version.name,
         live=version.name == live,
-        parent=version.manifest.parent,
+        parent=version.manifest.parent or "",
         encoder=version.manifest.encoder,
         training_images=version.manifest.trained_on,
         words=len(version.words),
@@ -41,7 +41,7 @@ def version_message(version: ModelVersion, live: str) -> pb.VersionSummary:
 
 def event_message(event: Event) -> pb.VersionEvent:
     return pb.VersionEvent(
-        kind=f"KIND_{event.kind.upper()}",
+        kind=pb.VersionEvent.Kind.Value(f"KIND_{event.kind.upper()}"),
         version=event.version,
         replaced=event.replaced,
         actor=event.actor,
@@ -49,5 +49,5 @@ def event_message(event: Event) -> pb.VersionEvent:
     )
 
 
-def _moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)
+def _moment(seconds: float) -> Timestamp:
+    return Timestamp(seconds=int(seconds))

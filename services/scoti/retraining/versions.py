@@ -73,7 +73,8 @@ class Versions:
                     f"Another model version is named {version.name}. "
                     'Change "name" in the new one\'s version.json.'
                 )
-            self._store.put(version)
+            if not known or (version.folder / ENCODER_FOLDER).exists():
+                self._store.put(version)
             if not known:
                 self._record(kind, version.name, "", actor)
 

@@ -60,11 +60,11 @@ def judge(version: ModelVersion, parent: ModelVersion, curriculum: Curriculum) -
         checks = _no_worse(by_people)
         if len(others) >= ENOUGH_TO_JUDGE:
             checks += _terms_kept(_Trial.of(others, version, parent))
-        evidence = "It was judged on held-out captions that people wrote or imported."
+        evidence = "It was judged on held-out captions that were written or imported."
     else:
         evidence = (
-            f"People wrote {len(written)} of the held-out captions, and judging by them takes "
-            f"{ENOUGH_TO_JUDGE}, so it was checked only for keeping what {parent.name} knew"
+            f"Judging takes {ENOUGH_TO_JUDGE} held-out captions that were written or imported. "
+            f"With {len(written)}, it was checked only for keeping what {parent.name} knew"
         )
         if len(others) < ENOUGH_TO_JUDGE:
             others = [case for case in cases if case.held_out or not case.written]

@@ -66,7 +66,7 @@ def accepted_images(peers: Client, most: int) -> Iterator[Image]:
 
 
 def _listed(peers: Client, selection: str, most: int) -> Iterator[Image]:
-    request = ListImagesRequest(selection=selection)
+    request = ListImagesRequest(selection=ListImagesRequest.Selection.Value(selection))
     while most > 0:
         request.page_size = min(most, _PAGE)
         page = peers.archive.ListImages(request)

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from scoti.errors import BadInput, NotFound, ScotiError
-from scoti.models.version import ENCODER_FOLDER, ModelVersion
+from scoti.models.version import ENCODER_FOLDER, MANIFEST, ModelVersion
 from scoti.retraining.rounds.curriculum import Curriculum
 from scoti.retraining.rounds.gate import judge
 from scoti.retraining.rounds.process import Job, Progress, ViewsWanted, send
@@ -45,7 +45,11 @@ def train_and_judge(job: Job, features: Features, report: Report) -> Verdict:
     if (parent.folder / ENCODER_FOLDER).exists():
         shutil.copytree(parent.folder / ENCODER_FOLDER, version.folder / ENCODER_FOLDER)
     report(f"Comparing with {parent.name}", 0)
-    return judge(version, parent, curriculum)
+    verdict = judge(version, parent, curriculum)
+    # A small round validates on its parent's captions too, and scores on those would flatter it.
+    manifest = version.manifest.model_copy(update={"metrics": verdict.version_metrics})
+    (version.folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), "utf-8")
+    return verdict
 
 
 def _features(job: Job, pixels: Callable[[str], Pixels], report: Report) -> Features:

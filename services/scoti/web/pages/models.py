@@ -46,10 +46,12 @@ def models(visit: Visit, version: str = "") -> Response:
 
 
 def _line(version: pb.VersionSummary, stage: str, field: str) -> list[Point]:
-    points = [point for point in version.curve if point.stage == stage]
-    if field != "training_loss":
-        points = [point for point in points if point.HasField(field)]
-    return [(point.epoch, getattr(point, field)) for point in points]
+    return [
+        (point.epoch, value)
+        for point in version.curve
+        for present, value in point.ListFields()
+        if point.stage == stage and present.name == field
+    ]
 
 
 @pages.get("/models/{name}/download", Role.VIEWER)

@@ -1,0 +1,1 @@
+"""Measurements of retraining on the Curiosity images and their model-labelled captions."""
