@@ -48,10 +48,6 @@ def progress_bar() -> "Progress":
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def as_text(argument: str) -> str:
     """A command-line argument as valid text, whatever bytes the shell passed."""
     return argument.encode(errors="surrogateescape").decode(errors="replace")

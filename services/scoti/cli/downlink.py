@@ -9,9 +9,10 @@ import typer
 from scoti.cli.archive import Exclude
 from scoti.cli.caption import captioning_services
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
-from scoti.cli.console import counted, note, progress_bar, show, show_json
+from scoti.cli.console import note, progress_bar, show, show_json
 from scoti.errors import BadInput, NotFound
 from scoti.scoring.rankers import Ranker
+from scoti.terms.text import counted
 
 if TYPE_CHECKING:
     from scoti.downlink.frames import Frame

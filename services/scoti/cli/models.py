@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
-from scoti.cli.console import counted, note, progress_bar, show, show_json
+from scoti.cli.console import note, progress_bar, show, show_json
 from scoti.errors import BadInput, Conflict
 from scoti.retraining.text_table import text_table
+from scoti.terms.text import counted
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
-from scoti.cli.console import counted, note, show, show_json
+from scoti.cli.console import note, show, show_json
 from scoti.errors import BadInput
+from scoti.terms.text import counted
 
 if TYPE_CHECKING:
     from scoti.v1.scoring_pb2 import Match, SearchResponse

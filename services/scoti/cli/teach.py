@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
-from scoti.cli.console import as_text, counted, note, show, show_json
+from scoti.cli.console import as_text, note, show, show_json
 from scoti.errors import BadInput
+from scoti.terms.text import counted
 
 if TYPE_CHECKING:
     from scoti.client import Client
