@@ -12,6 +12,15 @@ def site(tmp_path_factory, scenes):
     """Every service and the drawn scenes, shared by tests. Add to it, and take nothing away."""
     with serve_site(tmp_path_factory.mktemp("site"), GROUND_SERVICES) as site:
         assert len(list(site.client.add([path for path, _ in scenes]))) == len(scenes)
+        site.settle()
+        yield site
+
+
+@pytest.fixture(scope="session")
+def empty_site(tmp_path_factory):
+    """A site with no image and no model, on which no request can start long work."""
+    services = [name for name in GROUND_SERVICES if name != "captioning"]
+    with serve_site(tmp_path_factory.mktemp("empty-site"), services) as site:
         yield site
 
 

@@ -1,14 +1,20 @@
 """A served web app with real services behind it, and people to use it."""
 
+import io
 import re
+import time
 from contextlib import contextmanager
+from html.parser import HTMLParser
 
 import httpx
 
+from scoti.demo.scenes import draw_scene
 from scoti.hosting import Mode, host_services
 from scoti.rpc.callers import Role
 from scoti.settings import Settings
 from scoti.v1.accounts_pb2 import CreateAccountRequest
+from scoti.v1.archive_pb2 import GetArchiveStatusRequest, GetImageRequest
+from scoti.v1.scoring_pb2 import DescribeIndexRequest
 from scoti.web.server import serve_web
 
 PASSWORD = "correct horse battery"
@@ -46,6 +52,64 @@ class Site:
             self.visitors[role] = self.signed_in(f"the-{role}")
         return self.visitors[role]
 
+    def upload(self, files):
+        """Uploads {name: bytes} as the annotator, and gives the page once search has them."""
+        parts = [("files", (name, data)) for name, data in files.items()]
+        answer = self.as_role("annotator").post("/upload", files=parts)
+        self.settle()
+        return Page(answer)
+
+    def settle(self):
+        """Waits until search has every change so far."""
+        sequence = self.client.archive.GetArchiveStatus(GetArchiveStatusRequest()).sequence
+        self.client.scoring.DescribeIndex(DescribeIndexRequest(min_sequence=sequence))
+
+    def wait_for(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "the condition never held"
+            time.sleep(0.1)
+
+    def image(self, name):
+        return self.client.archive.GetImage(GetImageRequest(reference=name)).image
+
+
+class Page(HTMLParser):
+    """An answer as a browser would read it: its elements, and its text."""
+
+    def __init__(self, answer):
+        super().__init__()
+        self.status = answer.status_code
+        self.elements, self._pieces = [], []
+        self.feed(answer.text)
+        self.text = " ".join("".join(self._pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.elements.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self._pieces.append(data)
+
+    def values(self, tag, attribute):
+        return [
+            given[attribute] for name, given in self.elements if name == tag and attribute in given
+        ]
+
+    @property
+    def tiles(self):
+        """The names of the images in the page's grids, in order."""
+        return [given["title"] for _, given in self.elements if given.get("class") == "frame"]
+
+
+def jpeg(image, quality=92):
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=quality)
+    return file.getvalue()
+
+
+def scene_jpeg(kind, seed):
+    return jpeg(draw_scene(kind, seed).image)
+
 
 @contextmanager
 def serve_site(data, services, **given):
@@ -58,3 +122,23 @@ def serve_site(data, services, **given):
         yield site
         for http in site.visitors.values():
             http.close()
+
+
+def detached_product(stem, seed, sol):
+    """A PDS3 label, and a data file that cannot be read without it, as {name: bytes}."""
+    label = f"""PDS_VERSION_ID = PDS3
+RECORD_TYPE = FIXED_LENGTH
+RECORD_BYTES = 512
+FILE_RECORDS = 384
+^IMAGE = "{stem}.IMG"
+PLANET_DAY_NUMBER = {sol}
+OBJECT = IMAGE
+  LINES = 384
+  LINE_SAMPLES = 512
+  SAMPLE_TYPE = UNSIGNED_INTEGER
+  SAMPLE_BITS = 8
+END_OBJECT = IMAGE
+END
+"""
+    pixels = draw_scene("float-rocks", seed).image.convert("L").tobytes()
+    return {f"{stem}.LBL": label.replace("\n", "\r\n").encode(), f"{stem}.IMG": pixels}
