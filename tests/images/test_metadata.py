@@ -25,9 +25,9 @@ INSIGHT = "D000M0040_600081000EDR_F0000_0001M1"
         ("RRA_701384400EDR_F0010002RHAZ00001M_", "MSL", "RHAZ_RIGHT_A", 3423),
         ("CR0_431397100PRC_F0010002CCAM00001L1", "MSL", "CHEMCAM_RMI", 382),
         (MASTCAM_Z, "Mars 2020", "MCZ_RIGHT", 50),
-        (PANCAM, "MER", "PANCAM_LEFT", 5105),
-        ("1F216067100EDN0102P1000R0M1", "MER", "FRONT_HAZCAM_RIGHT", 990),
-        ("2N126471000EFF0000P1000L0M1", "MER", "NAVCAM_LEFT", 1),
+        (PANCAM, "MER Opportunity", "PANCAM_LEFT", 5105),
+        ("1F216067100EDN0102P1000R0M1", "MER Opportunity", "FRONT_HAZCAM_RIGHT", 990),
+        ("2N126471000EFF0000P1000L0M1", "MER Spirit", "NAVCAM_LEFT", 1),
         (INSIGHT, "InSight", "IDC", 40),
         ("C000M5232T493370000EDR_F0000_0001M1", "InSight", "ICC", None),
         ("i123456r", "Pathfinder", "IMP", None),
@@ -75,6 +75,27 @@ def test_the_two_eyes_are_different_frames():
 @pytest.mark.parametrize("ending", ["-fh", "-fv", "-r90", "-r270", " (1)", "-br2"])
 def test_a_copy_keeps_its_metadata(ending):
     assert metadata_from_name(f"{MASTCAM}{ending}.jpg") == metadata_from_name(f"{MASTCAM}.jpg")
+
+
+@pytest.mark.parametrize("name", ["Mars_Perseverance_{}.png", "{}_1200.jpg", "sol 50 {}.png"])
+def test_a_download_from_the_raw_image_site_keeps_its_metadata(name):
+    for product in (MASTCAM_Z, MASTCAM_Z[:-2]):
+        found = metadata_from_name(name.format(product))
+        assert (found.product_id, found.camera, found.sol) == (product, "MCZ_RIGHT", 50)
+
+
+@pytest.mark.parametrize(
+    ("name", "host", "mission"),
+    [
+        ("a", 'INSTRUMENT_HOST_NAME = "MARS EXPLORATION ROVER 2"', "MER Spirit"),
+        ("a", "INSTRUMENT_HOST_ID = MER1", "MER Opportunity"),
+        (PANCAM, "", "MER Opportunity"),
+    ],
+)
+def test_spirit_and_opportunity_are_told_apart(tmp_path, grey, name, host, mission):
+    statements = f'MISSION_NAME = "MARS EXPLORATION ROVER"\n{host}'
+    data = write_pds3(tmp_path / f"{name}.img", grey, top=statements)
+    assert open_picture(Product(data)).metadata.mission == mission
 
 
 def test_another_name_gives_only_a_printable_product_id():

@@ -110,6 +110,44 @@ def test_a_bayer_mosaic_gets_its_colour_back(tmp_path, colour, difference, patte
     assert difference(path, large) < 3
 
 
+@pytest.mark.parametrize("scale", [np.uint8(1), np.uint16(16)])
+def test_a_blue_sunset_stays_blue_when_the_camera_is_known(tmp_path, colour, difference, scale):
+    sunset = np.asarray(Image.fromarray(colour).resize((800, 600)))[..., ::-1]
+    path = tmp_path / "0123ML0000010020000345C00_DXXX.png"
+    assert difference(saved(path, bayer_mosaic(sunset, "RGGB") * scale), sunset) < 3
+
+
+def test_a_turned_copy_does_not_have_its_cameras_bayer_order(tmp_path, colour, difference):
+    path = tmp_path / "0123ML0000010020000345C00_DXXX-r180.png"
+    large = np.asarray(Image.fromarray(colour).resize((800, 600)))
+    assert difference(saved(path, bayer_mosaic(large, "BGGR")), large) < 3
+
+
+@pytest.mark.parametrize(
+    ("dtype", "base", "fill"), [("u2", 0, 65535), ("u2", 5000, 0), ("f4", 0, -9999)]
+)
+def test_a_fill_value_that_nothing_declares_is_a_gap(tmp_path, grey, dtype, base, fill):
+    values = grey.astype(dtype) * 4 + base
+    values[:20] = fill
+    tifffile.imwrite(tmp_path / "filled.tif", values)
+    tifffile.imwrite(tmp_path / "cropped.tif", values[20:])
+    filled = shown(tmp_path / "filled.tif")
+    assert not filled[:20].any()
+    assert np.array_equal(filled[20:], shown(tmp_path / "cropped.tif"))
+
+
+def test_a_tiff_of_three_plain_bands_is_colour(tmp_path, colour, difference):
+    tifffile.imwrite(tmp_path / "a.tif", colour, photometric="minisblack", planarconfig="contig")
+    assert difference(tmp_path / "a.tif", colour) == 0
+
+
+def test_a_preview_at_the_head_of_a_tiff_is_passed_over(tmp_path, colour, difference):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(colour[::8, ::8], subfiletype=1)
+        file.write(colour)
+    assert difference(tmp_path / "a.tif", colour) == 0
+
+
 def test_grey_pictures_are_not_taken_for_bayer_mosaics(tmp_path):
     rows, columns = np.indices((64, 64))
     pictures = [np.asarray(draw_scene(kind, 0).image.convert("L")) for kind in KINDS[:4]]
@@ -174,7 +212,7 @@ def test_a_truncated_picture_is_refused(tmp_path, grey, name):
         (b"", "is empty"),
         (b"<!DOCTYPE html><title>404</title>", "web page"),
         (b"version https://git-lfs", "Git pointer"),
-        (b"\x01\x02\x03" * 99, "has no PDS label"),
+        (b"\x01\x02\x03" * 99, "no PDS label"),
         (b"%!PS-Adobe-3.0 EPSF-3.0", "is not JPEG"),
     ],
 )

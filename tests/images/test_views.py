@@ -9,6 +9,7 @@ from scoti.images.picture import open_picture
 from scoti.images.products import Product
 from scoti.images.tiling import tile_boxes
 from scoti.images.views import model_views
+from tests.images.mission_files import write_pds3
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,25 @@ def test_a_camera_frame_is_one_view(size):
 def test_a_panorama_is_never_squashed(size):
     boxes = np.array(tile_boxes(*size)) * (2 * size)
     assert boxes[:, 2] - boxes[:, 0] == pytest.approx(boxes[:, 3] - boxes[:, 1])
+
+
+def test_a_square_that_is_larger_than_any_common_sensor_is_tiled():
+    assert len(tile_boxes(1500, 1500)) > 1
+
+
+@pytest.mark.parametrize(
+    ("name", "tiled"),
+    [("Site_Mosaic.jpg", True), ("pano-3.png", True), ("pancam.jpg", False), ("a.img", True)],
+)
+def test_a_small_mosaic_is_tiled_in_full_detail_when_it_is_called_one(tmp_path, name, tiled):
+    stripes = 150 - np.indices((896, 896))[0].astype(np.uint8) % 2 * 100
+    if name.endswith(".img"):
+        write_pds3(tmp_path / name, stripes, top="MAP_PROJECTION_TYPE = CYLINDRICAL")
+    else:
+        Image.fromarray(stripes).convert("RGB").save(tmp_path / name, quality=95)
+    views = model_views(open_picture(Product(tmp_path / name)))
+    assert (len(views.boxes) > 1) == tiled
+    assert (views.pixels[-1].std() > 50) == tiled
 
 
 @settings(derandomize=True, deadline=None)

@@ -1,13 +1,20 @@
 """Recognise a raw colour mosaic that is stored as a grey picture, and give it back its colour."""
 
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from scoti.images.metadata import Metadata
+
 # The row and column, within each 2 × 2 cell, of the red, the two green and the blue pixels.
 Pattern = tuple[tuple[int, int], ...]
+
+RGGB: Pattern = ((0, 0), (0, 1), (1, 0), (1, 1))
+# These share one sensor, and their subframes start on whole cells.
+_RGGB_CAMERAS = ("MAST_", "MAHLI", "MARDI", "MCZ", "SHERLOC_WATSON")
 
 _LEAST_SIDE = 32
 _LARGEST_SENSOR = 21_000_000
@@ -17,7 +24,13 @@ def fits_a_sensor(width: int, height: int) -> bool:
     return min(width, height) >= _LEAST_SIDE and width * height <= _LARGEST_SENSOR
 
 
-def find_pattern(grey: NDArray[Any]) -> Pattern | None:
+def camera_pattern(file_name: str, metadata: Metadata) -> Pattern | None:
+    """None too for a name that goes on after the product id, as that of a turned copy does."""
+    is_original = PurePath(file_name).stem.upper().endswith(metadata.product_id.upper())
+    return RGGB if is_original and metadata.camera.startswith(_RGGB_CAMERAS) else None
+
+
+def find_pattern(grey: NDArray[Any], known: Pattern | None) -> Pattern | None:
     """In a mosaic one diagonal of each cell is equal (green), and the other differs steadily."""
     height, width = grey.shape
     step = 2 * max(1, min(height, width) // 256)
@@ -28,7 +41,7 @@ def find_pattern(grey: NDArray[Any]) -> Pattern | None:
     }
     means = {place: float(cell.mean(dtype=np.float64)) for place, cell in cells.items()}
     for first, second, *greens in ([*places[::3], *places[1:3]], [*places[1:3], *places[::3]]):
-        # No file records the phase of a cropped mosaic, but Mars is always redder than it is blue.
+        # Where the order is not known: Mars is redder than it is blue, except around sunset.
         blue, red = sorted([first, second], key=means.__getitem__)
         gap = means[red] - means[blue]
         if gap > 0.03 * abs(means[red]) and abs(means[greens[0]] - means[greens[1]]) < gap / 4:
@@ -36,7 +49,7 @@ def find_pattern(grey: NDArray[Any]) -> Pattern | None:
             if (differences > 0).mean() > 2 * (differences < 0).mean() and _is_periodic(
                 grey, red, blue, gap
             ):
-                return red, *greens, blue
+                return known if known and [*known[1:3]] == greens else (red, *greens, blue)
     return None
 
 

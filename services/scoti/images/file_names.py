@@ -6,7 +6,16 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import PurePath
 
-from scoti.images.metadata import INSIGHT, MARS_2020, MER, MSL, PATHFINDER, Metadata, printable
+from scoti.images.metadata import (
+    INSIGHT,
+    MARS_2020,
+    MSL,
+    OPPORTUNITY,
+    PATHFINDER,
+    SPIRIT,
+    Metadata,
+    printable,
+)
 
 _CLOCK_EPOCH = datetime(2000, 1, 1, 12, tzinfo=UTC)
 _SECONDS_PER_SOL = 88_775.244
@@ -101,12 +110,12 @@ def _mars_2020(name: re.Match[str]) -> Metadata:
 def _mer(name: re.Match[str]) -> Metadata:
     elapsed = int(name["clock"]) - _MER_CLOCK_AT_SOL_1[name["rover"]]
     return Metadata(
-        MER,
+        OPPORTUNITY if name["rover"] == "1" else SPIRIT,
         _MER_CAMERAS[name["camera"]] + _EYES.get(name["eye"], ""),
         sol=1 + int(elapsed // _SECONDS_PER_SOL),
         time=_time(int(name["clock"])),
-        # Derived thumbnails end in T too, or start with TH.
-        is_thumbnail=name["type"] in {"ETH", "THN"} or name["type"].endswith("T"),
+        # Most derived thumbnails end in T.
+        is_thumbnail=name["type"] in {"ETH", "ITH", "THN"} or name["type"].endswith("T"),
         frame_id=name["frame"] + name["eye"],
     )
 
@@ -137,7 +146,7 @@ _CONVENTIONS: dict[str, Callable[[re.Match[str]], Metadata]] = {
     r"(?P<frame>((?P<camera>[NFR])(?P<eye>[LR])(?P<computer>[AB])|CR\w)_(?P<clock>\d{9}))"
     r"\w{4}(?P<size>[A-Z])\w{16}[A-Z_][A-Z0-9_]?": _msl_engineering,
     r"(?P<camera>[A-Z]{2})\w\w(?P<sol>\d{4})\w(?P<clock>\d{10})_(?P<milliseconds>\d{3})"
-    r"\w{4}(?P<size>[NT])\w{20,26}": _mars_2020,
+    r"\w{4}(?P<size>[NT])\w{24}([A-Z0-9]{2})?": _mars_2020,
     r"(?P<frame>(?P<rover>[12])(?P<camera>[PNFRME])(?P<clock>\d{9}))(?P<type>[A-Z]{3})"
     r"[\w#]{4}[A-Z]\d{4}(?P<eye>[A-Z])\w{3}": _mer,
     r"(?P<camera>[CD])\w{3}[A-Z](?P<sol>\d{4})(?P<phase>\w)(?P<clock>\d{9})"
@@ -147,10 +156,10 @@ _CONVENTIONS: dict[str, Callable[[re.Match[str]], Metadata]] = {
 
 
 def metadata_from_name(file_name: str) -> Metadata:
-    """What follows the product id, such as `-fh` on a flipped copy, is ignored."""
+    """What surrounds the product id, such as `Mars_Perseverance_` or `-fh`, is ignored."""
     stem = PurePath(file_name).stem
     for pattern, read in _CONVENTIONS.items():
-        if name := re.match(pattern, stem.upper(), re.ASCII):
+        if name := re.search(f"(?<![A-Z0-9]){pattern}", stem.upper(), re.ASCII):
             return replace(read(name), product_id=name[0])
     return Metadata(product_id=printable(stem))
 

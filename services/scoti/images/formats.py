@@ -20,7 +20,12 @@ UNSUPPORTED_SUFFIXES = {
     ".imq": "compressed PDS",
     ".heic": "HEIC",
     ".avif": "AVIF",
-    ".dng": "DNG",
+    ".jxl": "JPEG XL",
+    ".exr": "OpenEXR",
+    ".psd": "Photoshop",
+    **dict.fromkeys([".pgm", ".ppm", ".pnm"], "Netpbm"),
+    # These pass for TIFFs, whose first page is only a small preview.
+    **dict.fromkeys([".dng", ".nef", ".cr2", ".arw"], "Camera raw"),
 }
 _ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tbz2", ".txz", ".tar.gz", ".tar.bz2", ".tar.xz")
 

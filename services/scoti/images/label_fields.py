@@ -5,8 +5,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from scoti.errors import BadInput
 from scoti.images.file_names import metadata_from_name
-from scoti.images.metadata import INSIGHT, MARS_2020, MER, MSL, PATHFINDER, Metadata, printable
+from scoti.images.metadata import (
+    INSIGHT,
+    MARS_2020,
+    MER,
+    MSL,
+    OPPORTUNITY,
+    PATHFINDER,
+    SPIRIT,
+    Metadata,
+    printable,
+)
 
 # Gives a label's value for a PDS3 keyword, or None.
 Fields = Callable[[str], object]
@@ -18,6 +29,10 @@ _MISSIONS = {
     MER: r"EXPLORATION ROVER|^(SPIRIT|OPPORTUNITY|MER ?[12AB]?)$",
     INSIGHT: r"INSIGHT|^NSYT$",
     PATHFINDER: r"PATHFINDER|^MPF[LR]?$",
+}
+_MER_ROVERS = {
+    OPPORTUNITY: r"OPPORTUNITY|(ROVER|^MER) ?[1B]$",
+    SPIRIT: r"SPIRIT|(ROVER|^MER) ?[2A]$",
 }
 # PDS4 labels spell instruments out.
 _CAMERAS = {
@@ -43,11 +58,10 @@ def describe(file_name: str, fields: Fields | None) -> Metadata:
     product_id = _text(fields, "PRODUCT_ID")
     if (identified := metadata_from_name(f"{product_id}.")).mission:
         named, product_id = identified, identified.product_id
-    mission = _text(fields, "MISSION_NAME", "INSTRUMENT_HOST_NAME", "INSTRUMENT_HOST_ID")
     sol = _text(fields, "PLANET_DAY_NUMBER")
     image_type = _text(fields, "IMAGE_TYPE").upper()
     return Metadata(
-        mission=_short_name(mission, _MISSIONS) or mission or named.mission,
+        mission=_mission(fields, named.mission),
         camera=_camera(_text(fields, "INSTRUMENT_ID", "INSTRUMENT_NAME"), named.camera),
         sol=int(sol) if re.fullmatch(r"[-+]?[0-9]{1,6}", sol) else named.sol,
         time=_time(_text(fields, "START_TIME", "IMAGE_TIME")) or named.time,
@@ -55,6 +69,36 @@ def describe(file_name: str, fields: Fields | None) -> Metadata:
         is_thumbnail=image_type == "THUMBNAIL" if image_type else named.is_thumbnail,
         frame_id=named.frame_id,
     )
+
+
+def is_called_a_mosaic(file_name: str, fields: Fields | None) -> bool:
+    """By its size alone, a small mosaic cannot be told from a camera frame."""
+    if fields and _text(fields, "MAP_PROJECTION_TYPE"):
+        return True
+    return (
+        re.search(r"(?<!bayer.)mosaic|panorama|(?<![a-z])pano(?![a-z])", file_name.lower())
+        is not None
+    )
+
+
+def check_is_picture(fields: Fields) -> None:
+    """Volumes keep maps of range, slope and the like beside the pictures, in the same format."""
+    kind = _text(fields, "DERIVED_IMAGE_TYPE").upper()
+    if kind.endswith(("_MAP", "MASK")):
+        raise BadInput(
+            f"it holds derived values ({kind}), and is not a camera's picture. "
+            "Add the image that it was made from, and leave this out with --exclude."
+        )
+
+
+def _mission(fields: Fields, named: str) -> str:
+    hosts = ("INSTRUMENT_HOST_NAME", "INSTRUMENT_HOST_ID")
+    labelled = _text(fields, "MISSION_NAME", *hosts)
+    mission = _short_name(labelled, _MISSIONS) or labelled or named
+    if mission != MER:
+        return mission
+    rovers = (_short_name(_text(fields, host), _MER_ROVERS) for host in hosts)
+    return next(filter(None, rovers), named if named in _MER_ROVERS else MER)
 
 
 def _text(fields: Fields, *keywords: str) -> str:

@@ -6,6 +6,8 @@ from datetime import datetime
 MSL = "MSL"
 MARS_2020 = "Mars 2020"
 MER = "MER"
+SPIRIT = "MER Spirit"
+OPPORTUNITY = "MER Opportunity"
 INSIGHT = "InSight"
 PATHFINDER = "Pathfinder"
 

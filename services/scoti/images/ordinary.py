@@ -40,6 +40,10 @@ class Decoded:
     size: tuple[int, int]
     turn: Image.Transpose | None = None
 
+    @property
+    def is_reduced(self) -> bool:
+        return isinstance(self.pixels, Image.Image) and self.pixels.size != self.size
+
     @classmethod
     def of(cls, raster: Raster, turn: Image.Transpose | None = None) -> "Decoded":
         return cls(raster, (raster.values.shape[1], raster.values.shape[0]), turn)
@@ -93,14 +97,19 @@ def _deep_png(path: Path) -> Raster:
 
 
 def _deep_tiff(path: Path, admit: Admit) -> Decoded | None:
-    """None if the TIFF has the 8-bit pixels that Pillow reads well."""
+    """None if the TIFF has the 8-bit pixels and the layout that Pillow reads well."""
     import tifffile
 
     with tifffile.TiffFile(path) as file:
-        page = file.pages.first
-        if page.bitspersample <= 8 and page.sampleformat == tifffile.SAMPLEFORMAT.UINT:
+        page, kinds = file.pages.first, tifffile.PHOTOMETRIC
+        # Some writers put a preview before the picture.
+        if follows_preview := page.is_reduced and len(file.pages) > 1:
+            page = file.pages.get(1).aspage()
+        # GIS programs save bands as one grey channel with extra ones.
+        has_bands = page.photometric == kinds.MINISBLACK and page.samplesperpixel > 2
+        is_bytes = page.bitspersample <= 8 and page.sampleformat == tifffile.SAMPLEFORMAT.UINT
+        if is_bytes and not (has_bands or follows_preview):
             return None
-        kinds = tifffile.PHOTOMETRIC
         readable = {kinds.MINISWHITE, kinds.MINISBLACK, kinds.RGB, kinds.SEPARATED, kinds.CFA}
         if page.dtype is None or page.dtype.kind not in "uif" or page.photometric not in readable:
             raise BadInput("this TIFF's kind of pixel is not supported. Save it as grey or RGB.")

@@ -89,6 +89,17 @@ class Pds3Label:
         is_fixed = self._file.get("RECORD_TYPE") == "FIXED_LENGTH"
         declared = is_fixed * record_bytes * _integer(self._file, "FILE_RECORDS")
         check_length(data, start + line_count * (prefix + line_bytes + suffix), declared or None)
+        # With one record to a line, a line that is not as long as its record shears the picture.
+        if (
+            declared - start
+            == line_count * record_bytes
+            > line_count * (prefix + line_bytes + suffix)
+        ):
+            raise BadInput(
+                f"its label gives {prefix + line_bytes + suffix:,} bytes to a line, and "
+                f"{record_bytes:,} to the record that holds it. Correct LINE_SAMPLES, SAMPLE_BITS "
+                "or LINE_PREFIX_BYTES, or download the product again."
+            )
         layout = {
             "LINES": line_count,
             "LINE_SAMPLES": line_bytes,

@@ -20,6 +20,10 @@ _GAPS = ("missing", "invalid", "unknown", "error", "not_applicable")
 # Where a PDS4 label keeps what PDS3 calls by these keywords.
 _PATHS = {
     "MISSION_NAME": [".//{*}Investigation_Area/{*}name"],
+    "INSTRUMENT_HOST_NAME": [
+        f".//{{*}}Observing_System_Component[{{*}}type='{kind}']/{{*}}name"
+        for kind in ("Host", "Spacecraft")
+    ],
     "INSTRUMENT_NAME": [".//{*}Observing_System_Component[{*}type='Instrument']/{*}name"],
     "PLANET_DAY_NUMBER": [
         ".//{*}sol_number",
@@ -28,6 +32,8 @@ _PATHS = {
     ],
     "START_TIME": [".//{*}start_date_time"],
     "IMAGE_TYPE": [".//{*}image_type"],
+    "DERIVED_IMAGE_TYPE": [".//{*}derived_image_type_name"],
+    "MAP_PROJECTION_TYPE": [".//{*}lander_map_projection_name"],
 }
 
 

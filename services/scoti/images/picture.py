@@ -8,16 +8,17 @@ from pathlib import Path
 from PIL import Image
 
 from scoti.errors import BadInput
+from scoti.images.bayer import camera_pattern
 from scoti.images.develop import develop, may_hide_bayer
 from scoti.images.formats import Format, sniff
-from scoti.images.label_fields import describe
+from scoti.images.label_fields import check_is_picture, describe, is_called_a_mosaic
 from scoti.images.labels import Label, as_damage, check_pointer, open_label
 from scoti.images.limits import MAX_FILE_BYTES, admission
 from scoti.images.metadata import Metadata, printable
 from scoti.images.ordinary import Decoded, decode
 from scoti.images.pairing import fold, refusal, unreadable, were_renamed
 from scoti.images.products import Product
-from scoti.images.tiling import PREVIEW_SIDE
+from scoti.images.tiling import PREVIEW_SIDE, tile_boxes
 
 PAGE_SIDE = 4096
 
@@ -34,8 +35,8 @@ _QUARTER_TURNS = {
     Image.Transpose.TRANSVERSE,
 }
 _UNKNOWN = (
-    "it is not JPEG, PNG, TIFF, WebP or VICAR, and has no PDS label. "
-    "If it is raw pixels, put its .LBL or .xml file beside it."
+    "it is not JPEG, PNG, TIFF, WebP or VICAR, and no PDS label describes it. "
+    "If it is raw pixels, put its .LBL or .xml file beside it, and check that it is whole."
 )
 
 
@@ -47,6 +48,8 @@ class Picture:
     width: int
     height: int
     metadata: Metadata
+    # Its name or label says so. A large picture is tiled in any case.
+    is_mosaic: bool = False
 
 
 def open_picture(product: Product, *, full: bool = False) -> Picture:
@@ -86,14 +89,20 @@ def _open(product: Product, full: bool) -> Picture:
     label = _label(product, kind)
     part = "the image" if kind is Format.PICTURE else "the label or its image"
     with admission() as admit, as_damage(part):
+        name, fields = product.data.name, label.field if label else None
+        if fields:
+            check_is_picture(fields)
+        is_mosaic = is_called_a_mosaic(name, fields)
         if label is None or kind is Format.PICTURE:
             decoded = decode(product.data, admit, full=full)
-            if may_hide_bayer(decoded):
-                decoded = decode(product.data, admit, full=True)
         else:
             decoded = Decoded.of(label.read(product.data, admit))
-        image = develop(decoded, full)
-        metadata = describe(product.data.name, label.field if label else None)
+        # A picture of a frame's size is reduced for one view, which is too far for tiles.
+        full = full or (is_mosaic and len(tile_boxes(*decoded.size)) == 1)
+        if decoded.is_reduced and (full or may_hide_bayer(decoded)):
+            decoded = decode(product.data, admit, full=True)
+        metadata = describe(name, fields)
+        image = develop(decoded, full, camera_pattern(name, metadata))
     width, height = decoded.size
     if decoded.turn is not None:
         image = image.transpose(decoded.turn)
@@ -101,7 +110,8 @@ def _open(product: Product, full: bool) -> Picture:
             width, height = height, width
     # Colour profiles and EXIF describe the stored pixels, and must not reach the previews.
     image.info = {}
-    return Picture(image if image.mode == "RGB" else image.convert("RGB"), width, height, metadata)
+    image = image if image.mode == "RGB" else image.convert("RGB")
+    return Picture(image, width, height, metadata, is_mosaic)
 
 
 def _check_file(path: Path, role: str) -> None:

@@ -61,16 +61,26 @@ def check_length(data: Path, needed: int, declared: int | None = None) -> None:
 
 
 def check_byte_order(values: NDArray[Any]) -> None:
-    """Refuse integers that are noise as labelled, but a picture with their bytes swapped."""
-    if values.dtype.kind == "f" or values.itemsize == 1 or values.shape[1] < 16:
+    """Refuse numbers that are noise as labelled, but a picture with their bytes swapped."""
+    if values.itemsize == 1 or values.shape[1] < 16:
         return
     lines = values[:: max(1, len(values) // 32), :2048, 0]
-    as_labelled, swapped = _roughness(lines), _roughness(lines.byteswap())
-    if as_labelled > 0.6 and swapped < 0.6 * as_labelled:
+    if values.dtype.kind == "f":
+        is_swapped = _absurd_share(lines) > 0.2 and _absurd_share(lines.byteswap()) < 0.02
+    else:
+        as_labelled = _roughness(lines)
+        is_swapped = as_labelled > 0.6 and _roughness(lines.byteswap()) < 0.6 * as_labelled
+    if is_swapped:
         raise BadInput(
             "its pixels are noise in the byte order that the label gives, and a picture in the "
             "other. Correct the label's sample type, or download the product again."
         )
+
+
+def _absurd_share(lines: NDArray[Any]) -> float:
+    """Of floats too small or too large for a measurement. Still larger ones mark gaps."""
+    sizes = np.abs(lines[np.isfinite(lines) & (lines != 0)])
+    return float(((sizes < 1e-12) | ((sizes > 1e12) & (sizes < 1e29))).sum() / lines.size)
 
 
 def _roughness(lines: NDArray[Any]) -> float:

@@ -1,7 +1,7 @@
 """The contrast stretch: one straight line for all channels, whatever the file's bit depth."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,8 @@ _COLOUR_MARGIN = 2.0
 # Labels and ISIS mark gaps with huge floats, or the lowest 16-bit integers, and may not say so.
 _HUGE = 9e29
 _ISIS_SPECIAL_INT16 = -32764
+# A fill value lies this many times the scene's whole range away from the scene.
+_FILL_DISTANCE = 4
 _STRIP_PIXELS = 2_000_000
 
 
@@ -79,12 +81,31 @@ def stretch_raster(raster: Raster, reduction: int, step: float) -> Image.Image:
 
 def grey_step(raster: Raster) -> float:
     """The gap between neighbouring values: 257 for 8-bit data that was saved in 16 bits."""
-    stride = max(1, round((raster.values.size / 50_000) ** 0.5))
-    levels = np.unique(as_floats(raster, np.s_[::stride, ::stride]))
-    levels = levels[~np.isnan(levels)]
+    levels = np.unique(_scattered(raster))
     if len(levels) > 2:
         return min(float(np.diff(levels).min()), 257)
     return float(raster.values.dtype.kind != "f")
+
+
+def with_unlabelled_gaps(raster: Raster) -> Raster:
+    """A fill value that nothing declares, such as 65535 or -9999, would flatten the scene."""
+    levels, counts = np.unique(_scattered(raster), return_counts=True)
+    if len(levels) < _LEAST_STEPS:
+        return raster
+    reach = _FILL_DISTANCE * (levels[-2] - levels[1])
+    fills = [
+        float(-levels[end] if raster.inverted else levels[end])
+        for end, beside in ((0, 1), (-1, -2))
+        if abs(levels[end] - levels[beside]) > reach and counts[end] > 0.001 * counts.sum()
+    ]
+    return replace(raster, missing=(*raster.missing, *fills))
+
+
+def _scattered(raster: Raster) -> NDArray[np.float32]:
+    """Some values from all over the raster, with none from its gaps."""
+    stride = max(1, round((raster.values.size / 50_000) ** 0.5))
+    values = as_floats(raster, np.s_[::stride, ::stride])
+    return values[~np.isnan(values)]
 
 
 def as_floats(raster: Raster, part: tuple[slice, ...] = ()) -> NDArray[np.float32]:

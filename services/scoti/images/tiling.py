@@ -11,20 +11,21 @@ PREVIEW_SIDE = 384
 Box = tuple[float, float, float, float]
 
 _PANORAMA_ASPECT = 1.9
-_LONGEST_COMMON_FRAME = 1700
+# Mastcam, MAHLI and Mastcam-Z, with room for a border.
+_LARGEST_COMMON_FRAME = (1700, 1250)
 # SuperCam, the Mars 2020 engineering cameras whole and binned, and Ingenuity.
 _LARGE_FRAMES = [(2048, 2048), (5120, 3840), (2560, 1920), (4208, 3120)]
 _SMALLEST_TILE = 200
 
 
-def tile_boxes(width: int, height: int) -> list[Box]:
+def tile_boxes(width: int, height: int, is_mosaic: bool = False) -> list[Box]:
     """The whole of a camera frame; for a mosaic, half-overlapping squares in halving sizes.
 
     Frames of any size may lie in a mosaic, and a feature shows best in a tile about its own size.
     """
     short, long = sorted((width, height))
     is_panorama = long >= _PANORAMA_ASPECT * short and long >= 2 * _SMALLEST_TILE
-    if not is_panorama and _is_frame(long, short):
+    if not (is_mosaic or is_panorama) and _is_frame(long, short):
         return [(0, 0, 1, 1)]
     side = max(short, _SMALLEST_TILE / 2, 2 * long / MAX_VIEWS)
     boxes = _grid(width, height, side) if is_panorama else [(0.0, 0.0, 1.0, 1.0)]
@@ -50,8 +51,10 @@ def reduction(width: int, height: int) -> int:
 
 
 def _is_frame(long: int, short: int) -> bool:
+    if long <= _LARGEST_COMMON_FRAME[0] and short <= _LARGEST_COMMON_FRAME[1]:
+        return True
     # Some products keep a few rows and columns of the sensor's border.
-    return long <= _LONGEST_COMMON_FRAME or any(
+    return any(
         0 <= long - frame_long <= 32 and 0 <= short - frame_short <= 32
         for frame_long, frame_short in _LARGE_FRAMES
     )

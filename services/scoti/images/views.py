@@ -27,7 +27,7 @@ class Views:
 
 def model_views(picture: "Picture") -> Views:
     """One view of a camera frame, or overlapping tiles of a mosaic, the largest first."""
-    boxes = np.array(tile_boxes(picture.width, picture.height))
+    boxes = np.array(tile_boxes(picture.width, picture.height, picture.is_mosaic))
     image, size = picture.image, (VIEW_SIDE, VIEW_SIDE)
     pixels = np.stack(
         [
