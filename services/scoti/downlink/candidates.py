@@ -49,7 +49,7 @@ def plan_candidates(
         both, terms = by_captions(frames + sent, glossary)
         frames, sent = both[: len(frames)], both[len(frames) :]
 
-    now = setup.time.ToNanoseconds() / 1e9 if setup.HasField("time") else None
+    now = setup.time.seconds if setup.HasField("time") else None
     planned = plan(frames, terms, tasks, policy, glossary, sent=sent, now=now)
     response = pb.PlanDownlinkResponse(waiting=map(_image, planned.waiting), notes=planned.notes)
     for start in range(0, len(planned.order) or 1, _IMAGES_A_RESPONSE):

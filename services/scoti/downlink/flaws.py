@@ -1,4 +1,4 @@
-"""Tells blank and corrupt frames by their pixels. To a model they are merely very unusual."""
+"""Tells blank and corrupt frames by their pixels. To an embedding they are only novel."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,11 @@ _SIDE = 128
 # Grey levels, after the contrast stretch.
 _FLAT = 3.0
 _MISSING_SHARE = 0.2
+_ROUGH = 0.15
 
 
-def flaw_of(image: Image.Image) -> Flaw:
+def flaw_of(image: Image.Image, *, recognised: bool) -> Flaw:
+    """`recognised`: the model takes it for terrain or hardware. Gravel can be as rough as noise."""
     # Picking pixels, unlike averaging them, leaves noise as noise.
     size = (min(image.width, _SIDE), min(image.height, _SIDE))
     grey = np.asarray(image.convert("L").resize(size, Image.Resampling.NEAREST), np.float32)
@@ -20,7 +22,7 @@ def flaw_of(image: Image.Image) -> Flaw:
     relief = grey - grey.mean(axis=0) - grey.mean(axis=1, keepdims=True)
     if min(size) < 8 or relief.std() < _FLAT:
         return Flaw.BLANK
-    if min(_continuity(grey), _continuity(grey.T)) < 0.1:
+    if not recognised and min(_continuity(grey), _continuity(grey.T)) < _ROUGH:
         return Flaw.NOISE
     if _has_gap(grey) or _has_gap(grey.T):
         return Flaw.PARTLY_MISSING
@@ -28,15 +30,15 @@ def flaw_of(image: Image.Image) -> Flaw:
 
 
 def _continuity(grey: NDArray[np.float32]) -> float:
-    """The correlation of each line with the next: near 1 in a picture, and near 0 in noise."""
-    return 1 - float(np.square(np.diff(grey, axis=0)).mean() / (2 * grey.var()))
+    """The correlation of lines two apart: near 1 in most pictures, and near 0 in noise."""
+    return 1 - float(np.square(grey[2:] - grey[:-2]).mean() / (2 * grey.var()))
 
 
 def _has_gap(grey: NDArray[np.float32]) -> bool:
-    """Lost packets leave flat lines that cut off a picture along its whole width."""
+    """Lost packets leave whole lines of one value, which the other lines hardly have."""
     flat = np.ptp(grey, axis=1) <= 1
-    if flat.mean() < _MISSING_SHARE:
+    if not _MISSING_SHARE <= flat.mean() < 1:
         return False
-    # Sky or shadow meets the rest along a horizon, which is neither straight nor sudden.
-    steps = np.abs(grey[3:] - grey[:-3])[flat[3:] != flat[:-3]]
-    return bool(((steps > _FLAT).mean(axis=1) > 0.9).any())
+    fill = np.median(grey[flat])
+    # A sky can be burnt out to the brightest value, and the dark around the sun is in every line.
+    return bool(fill < grey.max() - _FLAT and (np.abs(grey[~flat] - fill) <= 1).mean() < 0.25)

@@ -23,7 +23,7 @@ _YEAR_10000 = 253_402_300_800
 
 
 def task_from(message: pb.DownlinkTask, delivered: int = 0) -> Task:
-    expires = message.expire_time.ToNanoseconds() / 1e9 if message.HasField("expire_time") else None
+    expires = message.expire_time.seconds if message.HasField("expire_time") else None
     if expires is not None and not 0 <= expires < _YEAR_10000:
         raise BadInput("A task's expiry must lie between the years 1970 and 9999.")
     weight = message.weight if message.HasField("weight") else 1.0

@@ -76,9 +76,10 @@ def plan(
     """`terms` names the frames' probabilities. `sent` has the oldest first."""
     queries = read_tasks(tasks, terms, glossary)
     live = np.array([not task.has_expired(now) for task in tasks], np.float32)
-    scores = task_scores(frames, terms, queries) * live
+    scores = task_scores(frames, terms, queries, glossary) * live
     if policy.ranker is Ranker.TERMS:
-        recent = (task_scores(sent[-_RECENT:], terms, queries) >= _scorer.LIKELY).sum(axis=0)
+        lately = task_scores(sent[-_RECENT:], terms, queries, glossary)
+        recent = (lately >= _scorer.LIKELY).sum(axis=0)
         order, waiting = _by_value(frames, sent, tasks, scores, recent.tolist(), policy)
         notes = list(dict.fromkeys(str(note) for query in queries for note in query.notes))
     else:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from scoti.downlink.frames import Flaw, Frame, pack, unpack
 from scoti.scoring.rankers import Ranker, score_candidates
+from scoti.scoring.selection import _meant_by as meant_by
 from scoti.terms.captions import caption_terms
 from scoti.terms.glossary import Glossary
 from scoti.terms.query import Query
@@ -17,7 +18,7 @@ _WORTH = {Flaw.NONE: 1.0, Flaw.PARTLY_MISSING: 0.5}
 
 
 def task_scores(
-    frames: Sequence[Frame], terms: Sequence[str], queries: Sequence[Query]
+    frames: Sequence[Frame], terms: Sequence[str], queries: Sequence[Query], glossary: Glossary
 ) -> NDArray[np.float32]:
     """What a search would give, with a row for each frame and a column for each query."""
     table = unpack([frame.probabilities for frame in frames], len(terms))
@@ -25,9 +26,8 @@ def task_scores(
     captions = np.array([frame.caption for frame in frames], object)
     scores = np.zeros((len(frames), len(queries)), np.float32)
     for at, query in enumerate(queries):
-        rows = np.flatnonzero(_might_match(query, hopeful, len(frames)))
-        if query.missions or query.cameras or query.sols:
-            rows = rows[[_passes(frames[row], query) for row in rows.tolist()]]
+        might = _might_match(query, hopeful, len(frames))
+        rows = np.flatnonzero(might & _passing(frames, query, glossary))
         scores[rows, at] = score_candidates(
             query,
             Ranker.TERMS,
@@ -57,10 +57,16 @@ def _might_match(
     return might
 
 
-def _passes(frame: Frame, query: Query) -> bool:
-    sols = query.sols
-    return (
-        (not query.missions or frame.mission.lower() in query.missions)
-        and (not query.cameras or frame.camera.lower() in query.cameras)
-        and (not sols or (frame.sol is not None and sols[0] <= frame.sol <= sols[1]))
-    )
+def _passing(frames: Sequence[Frame], query: Query, glossary: Glossary) -> NDArray[np.bool_]:
+    passing = np.ones(len(frames), bool)
+    for field, wanted in (("mission", query.missions), ("camera", query.cameras)):
+        if wanted:
+            names = [getattr(frame, field) for frame in frames]
+            spellings = (other for name in wanted for other in glossary.names_of(field, name))
+            present = set(names)
+            meant = {name for spelling in spellings for name in meant_by(spelling, present)}
+            passing &= np.array([name in meant for name in names], bool)
+    if query.sols:
+        sols = np.array([frame.sol for frame in frames], float)
+        passing &= (query.sols[0] <= sols) & (sols <= query.sols[1])
+    return passing

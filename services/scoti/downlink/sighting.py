@@ -18,6 +18,7 @@ from scoti.rpc.image_messages import floats
 from scoti.v1.image_pb2 import ModelOutput
 
 _VIEWS_A_BATCH = 32
+_ARTIFACT = "image artifact"
 
 # Runs the model, in this process or on a server.
 Describe = Callable[[Sequence[Views]], Iterable[ModelOutput]]
@@ -79,13 +80,14 @@ def _describe(batch: list[_Opened | Unreadable], describe: Describe) -> list[Sig
 
 def _sighting(file: _Opened, output: ModelOutput) -> Sighting:
     embedding, metadata = floats(output.embedding), file.picture.metadata
+    recognised = not output.unfamiliar and _ARTIFACT not in output.caption
     frame = Frame(
         name=display_name(file.product.data),
         bits=8 * file.product.data.stat().st_size,
         caption=output.caption,
         probabilities=pack(floats(output.term_probabilities)),
         signature=signatures_of([embedding])[0],
-        flaw=flaw_of(file.picture.image),
+        flaw=flaw_of(file.picture.image, recognised=recognised),
         mission=metadata.mission,
         camera=metadata.camera,
         sol=metadata.sol,
