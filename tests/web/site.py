@@ -107,6 +107,13 @@ def jpeg(image, quality=92):
     return file.getvalue()
 
 
+def twins(sol):
+    """Two near-identical frames as {name: bytes}. Their sol sets them apart from all others."""
+    scene = draw_scene("pebbles", 200 + sol).image
+    names = [f"{sol:04}ML004196092040354{at}E01_DRCL.jpg" for at in (1, 2)]
+    return dict(zip(names, [jpeg(scene, 98), jpeg(scene, 99)], strict=True))
+
+
 def scene_jpeg(kind, seed):
     return jpeg(draw_scene(kind, seed).image)
 

@@ -18,7 +18,7 @@ def test_signing_in_leads_back_to_the_link_that_was_shared(empty_site):
     fields = {"name": "ana", "password": PASSWORD, "to": "/?q=veins&camera=mahli"}
     answer = http.post("/sign-in", data=fields)
     assert answer.headers["location"] == "/?q=veins&camera=mahli"
-    assert {"HttpOnly", "SameSite=lax"} <= set(answer.headers["set-cookie"].split("; "))
+    assert {"HttpOnly", "SameSite=lax"} <= set(answer.headers.get_list("set-cookie")[0].split("; "))
 
 
 @pytest.mark.parametrize(
@@ -29,12 +29,14 @@ def test_signing_in_never_leads_to_another_site(empty_site, to):
     assert answer.headers["location"] == "/"
 
 
-def test_wrong_passwords_are_refused_and_then_slowed(empty_site):
+def test_wrong_passwords_are_slowed_but_do_not_lock_out_a_known_browser(empty_site):
     empty_site.add_user("bo", "viewer")
-    http = empty_site.stranger()
+    known, http = empty_site.signed_in("bo"), empty_site.stranger()
+    known.post("/sign-out")
     tries = [http.post("/sign-in", data={"name": "bo", "password": "wrong"}) for _ in range(6)]
     assert [answer.status_code for answer in tries] == [401] * 5 + [429]
     assert not http.cookies
+    assert known.post("/sign-in", data={"name": "bo", "password": PASSWORD}).status_code == 303
 
 
 def test_signing_out_ends_the_session_even_for_a_copy_of_its_cookie(empty_site):

@@ -19,7 +19,7 @@ def test_two_annotators_are_served_different_images_and_a_skip_moves_on(site):
 
 def test_the_queue_can_be_a_search_and_says_when_it_is_empty(site):
     http = site.as_role("admin")
-    assert "sand" in site.image(served(http, "sand")).output.caption
+    assert "drill-hole" in site.image(served(http, "drill hole")).name
     assert "Nothing is waiting" in http.get("/annotate", params={"q": "sol:999999"}).text
 
 

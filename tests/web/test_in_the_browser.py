@@ -3,9 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from scoti.demo.scenes import draw_scene
 from scoti.web.pages import search
-from tests.web.site import detached_product, jpeg, scene_jpeg
+from tests.web.site import detached_product, scene_jpeg, twins
 
 pytestmark = pytest.mark.browser
 
@@ -30,7 +29,9 @@ def test_the_keyboard_alone_searches_steps_through_results_and_shows_a_heat_map(
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     page.wait_for_url("**/?q=sand+dunes*")
-    best, second = (page.locator("#results img").nth(at).get_attribute("alt") for at in (0, 1))
+    best, second = (
+        page.locator("#results img:visible").nth(at).get_attribute("alt") for at in (0, 1)
+    )
     page.keyboard.press("g")
     page.keyboard.press("ArrowRight")
     for key, name in [("Enter", second), ("k", best)]:
@@ -47,13 +48,11 @@ def test_the_keyboard_alone_searches_steps_through_results_and_shows_a_heat_map(
 
 
 def test_folded_frames_open_and_more_results_join_the_grid(site, page, monkeypatch):
-    scene = draw_scene("nodules", 150).image
-    site.upload({f"twin-{quality}.jpg": jpeg(scene, quality) for quality in (98, 99)})
-    page.goto("/?q=nodules")
-    twins = page.locator("img[alt^=twin]:visible")
-    expect(twins).to_have_count(1)
-    page.locator(".tile", has=twins).get_by_role("button", name="+1 alike").click()
-    expect(twins).to_have_count(2)
+    site.upload(twins(sol=60))
+    page.goto("/?q=pebbles+sol:60")
+    expect(page.locator(".tile:visible")).to_have_count(1)
+    page.get_by_role("button", name="+1 alike").click()
+    expect(page.locator(".tile:visible")).to_have_count(2)
 
     monkeypatch.setattr(search, "PAGE_SIZE", 4)
     page.goto("/?all=1")

@@ -37,10 +37,12 @@ def test_two_people_teach_the_model_a_word_that_finds_an_image_nobody_captioned(
     first, second = browse(site, "first"), browse(site, "second")
 
     files = [path for path, _ in scenes]
-    for seed in range(2, 8):
-        files.append(tmp_path / f"drawn-wheel-tracks-{seed:03}.jpg")
-        draw_scene("wheel-tracks", seed).image.save(files[-1])
     tracks = {path.name for path in files if "wheel-tracks" in path.name}
+    # Frames of different sols never fold into one, however alike the model finds them.
+    for sol in range(2, 8):
+        files.append(tmp_path / f"{sol:04}MR0000000000000000E01_DRCL.jpg")
+        draw_scene("wheel-tracks", sol).image.save(files[-1])
+        tracks.add(files[-1].name)
     first.get_by_role("link", name="Upload").click()
     first.wait_for_url("/upload")
     first.get_by_label("Choose files").set_input_files(files)

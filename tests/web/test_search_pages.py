@@ -3,9 +3,8 @@ import io
 
 import pytest
 
-from scoti.demo.scenes import draw_scene
 from scoti.web.pages import search
-from tests.web.site import Page, jpeg, scene_jpeg
+from tests.web.site import Page, scene_jpeg, twins
 
 MAHLI_700 = "0700MH0002970011201599C00_DRCX"
 MASTCAM_900 = "0900MR0042110000502179C00_DRCL"
@@ -61,11 +60,12 @@ def test_the_pages_of_a_search_hold_each_image_once(site, viewer, monkeypatch):
 
 
 def test_copies_of_a_frame_fold_into_one_tile_and_are_all_exported(site, viewer):
-    scene = draw_scene("pebbles", 101).image
-    site.upload({f"copy-{quality}.jpg": jpeg(scene, quality) for quality in (98, 99)})
-    assert "+1 alike" in results(viewer, q="pebbles").text
-    assert "alike" not in results(viewer, q="pebbles", all=1).text
-    assert {"copy-98", "copy-99"} <= set(viewer.get("/export?q=pebbles&to=ids").text.split())
+    files = twins(sol=50)
+    site.upload(files)
+    assert "+1 alike" in results(viewer, q="pebbles sol:50").text
+    assert "alike" not in results(viewer, q="pebbles sol:50", all=1).text
+    exported = viewer.get("/export?q=pebbles+sol:50&to=ids").text.split()
+    assert sorted(f"{product}.jpg" for product in exported) == sorted(files)
 
 
 def test_results_export_as_a_table_and_as_product_ids(viewer, monkeypatch):

@@ -20,6 +20,7 @@ from scoti.web.shield import LOCAL_HOSTS, host_name
 
 _NOTICE_COOKIE = "scoti_notice"
 _MAX_NOTICE_CHARACTERS = 300
+_YEAR = 365 * 86_400
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,15 @@ class Visitor:
     def session_token(self) -> str:
         return self.request.cookies.get(_session_cookie(self.request), "")
 
+    @property
+    def device(self) -> str:
+        """Shows that this browser has signed in before, so that others' guesses cannot block it."""
+        return self.request.cookies.get(f"{_session_cookie(self.request)}_device", "")
+
     def start_session(self, response: Response, session: Session) -> Response:
         seconds = session.expire_time.seconds - int(time.time())
         self._set(response, _session_cookie(self.request), session.token, seconds)
+        self._set(response, f"{_session_cookie(self.request)}_device", session.device, _YEAR)
         return response
 
     def end_session(self, response: Response) -> Response:

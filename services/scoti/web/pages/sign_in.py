@@ -22,8 +22,9 @@ def sign_in_form(visit: Visit, to: str = "/") -> Response:
 
 @pages.post("/sign-in", Role.NOBODY)
 def sign_in(visit: Visit, name: Text = "", password: Text = "", to: Text = "/") -> Response:
+    request = pb.SignInRequest(name=name, password=password, device=visit.device)
     try:
-        answer = visit.client.accounts.SignIn(pb.SignInRequest(name=name, password=password))
+        answer = visit.client.accounts.SignIn(request)
     except (BadInput, NotSignedIn, Overloaded) as error:
         return visit.page("sign_in.html", status_of(error), to=to, name=name, error=error)
     return visit.start_session(visit.redirect(to), answer.session)

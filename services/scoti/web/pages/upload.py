@@ -46,7 +46,9 @@ def _add(client: Client, files: Sequence[UploadFile], scratch: Path) -> list[pb.
     sent.mkdir()
     unpacked.mkdir()
     # Discovery reads any path or URL, so it is given only files that this function wrote.
-    items = list(find_products([str(_keep(file, sent)) for file in files], unpack_to=unpacked))
+    items = list(
+        find_products([str(keep_upload(file, sent)) for file in files], unpack_to=unpacked)
+    )
     found = Found(
         [item for item in items if isinstance(item, Product)],
         [item for item in items if isinstance(item, Skipped)],
@@ -58,7 +60,7 @@ def _add(client: Client, files: Sequence[UploadFile], scratch: Path) -> list[pb.
     return results
 
 
-def _keep(file: UploadFile, folder: Path) -> Path:
+def keep_upload(file: UploadFile, folder: Path) -> Path:
     path = folder / base_name(file.filename or "")
     if path.exists():
         raise BadInput(f"{path.name}: two files have this name. Upload them one after the other.")
