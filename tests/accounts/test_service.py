@@ -104,6 +104,26 @@ def test_only_five_guesses_are_tried_even_at_once_and_the_limit_ends(owner, let_
     assert holder(owner, sign_in(owner, "ana", PASSWORD)) == "ana"
 
 
+def test_a_strangers_guesses_do_not_shut_out_a_device_that_has_signed_in_before(owner):
+    def on(device, name="ana", password=PASSWORD):
+        request = pb.SignInRequest(name=name, password=password, device=device)
+        return owner.acting_as("").accounts.SignIn(request).session
+
+    add(owner, "ana", password=PASSWORD)
+    add(owner, "bo", password=PASSWORD)
+    anas, bos = on("").device, on("", "bo").device
+    at_once(5, lambda: sign_in(owner, "ana", "wrong"))
+    for device in ("", "made up", bos):
+        with pytest.raises(Overloaded):
+            on(device)
+    session = on(anas)
+    assert holder(owner, session.device) is None
+    change = pb.ChangePasswordRequest(old_password=PASSWORD, new_password="another horse")
+    device = owner.acting_as(session.token).accounts.ChangePassword(change).session.device
+    outcomes = at_once(6, lambda: on(device, password="wrong"))
+    assert (outcomes.count(NotSignedIn), outcomes.count(Overloaded)) == (5, 1)
+
+
 def test_the_database_holds_no_secret(owner, settings):
     add(owner, "ana", password=PASSWORD)
     secrets = [PASSWORD, sign_in(owner, "ana", PASSWORD), new_token(owner, "ana").secret]

@@ -1,4 +1,4 @@
-"""Secrets that stand for an account: sessions, API tokens and one-time links."""
+"""Secrets that stand for an account: sessions, API tokens, one-time links and devices."""
 
 import hashlib
 import secrets
@@ -17,6 +17,7 @@ class Kind(StrEnum):
     SESSION = "session"
     TOKEN = "token"
     LINK = "link"
+    DEVICE = "device"  # shows only that its holder once signed in
 
 
 @dataclass(frozen=True)

@@ -34,9 +34,9 @@ def hash_password(password: str) -> str:
         return _HASHER.hash(_as_typed_anywhere(password))
 
 
-def check_password(database: Database, name: str, password: str, stored: str | None) -> bool:
+def check_password(database: Database, guesser: str, password: str, stored: str | None) -> bool:
     """With no stored hash it takes as long and counts the same, and so gives no name away."""
-    key = digest_of(name)
+    key = digest_of(guesser)
     with _turn():
         # The attempt is counted first, so that guesses made at the same time count too.
         _count_attempt(database, key)
@@ -48,13 +48,13 @@ def check_password(database: Database, name: str, password: str, stored: str | N
             _HASHER.verify(stored, typed)
         except VerifyMismatchError:
             return False
-    forget_attempts(database, name)
+    forget_attempts(database, guesser)
     return True
 
 
-def forget_attempts(database: Database, name: str) -> None:
+def forget_attempts(database: Database, guesser: str) -> None:
     with database.write() as connection:
-        connection.execute(attempts.delete().where(attempts.c.name_digest == digest_of(name)))
+        connection.execute(attempts.delete().where(attempts.c.name_digest == digest_of(guesser)))
 
 
 def _count_attempt(database: Database, key: str) -> None:

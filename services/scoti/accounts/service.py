@@ -50,7 +50,7 @@ class AccountsService(AccountsServiceServicer):
         self._first_admin = first_admin
 
     def SignIn(self, request: pb.SignInRequest, _: Context) -> pb.SignInResponse:
-        session = self._sessions.sign_in(request.name, request.password)
+        session = self._sessions.sign_in(request.name, request.password, request.device)
         return pb.SignInResponse(session=_session(session))
 
     def RedeemLink(self, request: pb.RedeemLinkRequest, _: Context) -> pb.RedeemLinkResponse:
@@ -134,6 +134,7 @@ def _session(session: Session) -> pb.Session:
         token=session.issued.secret,
         expire_time=timestamp(session.issued.credential.expires),
         account=_account(session.account),
+        device=session.device,
     )
 
 

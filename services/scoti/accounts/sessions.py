@@ -1,6 +1,6 @@
 """Signing in and out, and telling whose a token is."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
@@ -13,6 +13,7 @@ from scoti.errors import BadInput, NotSignedIn
 from scoti.storage.database import Database
 
 SESSION_DAYS = 30
+DEVICE_DAYS = 365
 
 _WRONG = "The name or the password is wrong."
 _DEAD_LINK = (
@@ -21,23 +22,30 @@ _DEAD_LINK = (
 )
 
 
-class Session(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Session:
     account: Account
     issued: Issued
+    device: str
 
 
 class Sessions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def sign_in(self, typed: str, password: str) -> Session:
+    def sign_in(self, typed: str, password: str, device: str) -> Session:
         name = people.account_name(typed)
+        same_device = credentials.matching(device, Kind.DEVICE) & credentials.held_by(name, *Kind)
         with self._database.read() as connection:
             found = people.find(connection, (accounts.c.name == name) & ~accounts.c.disabled)
+            been_here = credentials.find(connection, same_device)
         stored = found[0].password_hash if found else None
-        if not check_password(self._database, name, password, stored):
+        # Strangers share one count, so their guesses cannot shut the owner's own browser out.
+        guesser = f"{name} on {been_here[0].id}" if been_here else name
+        if not check_password(self._database, guesser, password, stored):
             raise NotSignedIn(_WRONG)
         with self._database.write() as connection:
+            credentials.revoke(connection, same_device)
             return _start(connection, _still(connection, found[0]))
 
     def redeem(self, secret: str, new_password: str) -> Session:
@@ -60,7 +68,7 @@ class Sessions:
         with self._database.read() as connection:
             account = people.get(connection, name)
         hashed, stored = hash_password(new), account.password_hash
-        if stored and not check_password(self._database, name, old, stored):
+        if stored and not check_password(self._database, f"{name} signed in", old, stored):
             raise BadInput("The present password is wrong. An admin can give you a sign-in link.")
         with self._database.write() as connection:
             account = _set_password(connection, _still(connection, account), hashed)
@@ -92,9 +100,12 @@ def _still(connection: Connection, checked: Account) -> Account:
 def _set_password(connection: Connection, account: Account, hashed: str) -> Account:
     change = accounts.update().values(password_hash=hashed)
     connection.execute(change.where(accounts.c.name == account.name))
-    credentials.revoke(connection, credentials.held_by(account.name, Kind.SESSION, Kind.LINK))
+    ended = credentials.held_by(account.name, Kind.SESSION, Kind.LINK, Kind.DEVICE)
+    credentials.revoke(connection, ended)
     return people.get(connection, account.name)
 
 
 def _start(connection: Connection, account: Account) -> Session:
-    return Session(account, credentials.issue(connection, Kind.SESSION, account.name, SESSION_DAYS))
+    issued = credentials.issue(connection, Kind.SESSION, account.name, SESSION_DAYS)
+    device = credentials.issue(connection, Kind.DEVICE, account.name, DEVICE_DAYS)
+    return Session(account, issued, device.secret)

@@ -113,6 +113,7 @@ class AccountsServiceServicer:
 
     def SignIn(self, request, context):
         """After 5 wrong passwords, a name is refused with RESOURCE_EXHAUSTED for up to 5 minutes.
+        A device that has signed in before has 5 of its own, which nobody else can use up.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

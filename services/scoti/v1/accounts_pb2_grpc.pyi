@@ -17,7 +17,9 @@ class AccountsServiceStub:
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
     SignIn: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.SignInRequest, _accounts_pb2.SignInResponse]
-    """After 5 wrong passwords, a name is refused with RESOURCE_EXHAUSTED for up to 5 minutes."""
+    """After 5 wrong passwords, a name is refused with RESOURCE_EXHAUSTED for up to 5 minutes.
+    A device that has signed in before has 5 of its own, which nobody else can use up.
+    """
     RedeemLink: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.RedeemLinkRequest, _accounts_pb2.RedeemLinkResponse]
     """Signs in with a one-time link."""
     SignOut: _grpc.UnaryUnaryMultiCallable[_accounts_pb2.SignOutRequest, _accounts_pb2.SignOutResponse]
@@ -49,7 +51,9 @@ class AccountsServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _accounts_pb2.SignInRequest,
         context: _grpc.ServicerContext,
     ) -> _accounts_pb2.SignInResponse:
-        """After 5 wrong passwords, a name is refused with RESOURCE_EXHAUSTED for up to 5 minutes."""
+        """After 5 wrong passwords, a name is refused with RESOURCE_EXHAUSTED for up to 5 minutes.
+        A device that has signed in before has 5 of its own, which nobody else can use up.
+        """
 
     @_abc_1.abstractmethod
     def RedeemLink(
