@@ -146,3 +146,14 @@ def test_the_commands_go_from_csv_to_coco_and_back(settings, tmp_path):
     assert len(json.loads((tmp_path / "out.JSON").read_text())["annotations"]) == 6
     assert json.loads(scoti("import", tmp_path / "out.JSON", "--json"))["replaced"] == 0
     assert len(rows(scoti("export", "-"))) == 6
+
+
+def test_an_import_says_that_it_does_not_keep_a_split(team):
+    summary = team.owner.import_text("image,caption,split\n0.jpg,frost,test\n").summary
+    assert summary[-1] == "Columns that were not read: split."
+
+
+def test_a_namesake_that_the_archive_lacks_does_not_lend_its_caption(team):
+    with pytest.raises(BadInput, match=r"line 3: .* both fit the same image"):
+        team.owner.import_text("image,caption\nsol5/0.jpg,frost\nsol6\\0.jpg,sand\n")
+    assert team.owner.import_text("image,caption\nsol5/0.jpg,frost\n0.jpg,ice\n").images == 1

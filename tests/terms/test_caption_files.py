@@ -31,6 +31,12 @@ def test_the_format_and_the_columns_are_told_from_the_content(text):
     assert read(text) == [("a.jpg", "veins")]
 
 
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#NAME?"])
+def test_a_formula_that_failed_is_not_taken_for_a_caption(error):
+    with pytest.raises(BadInput, match="line 3: the caption is the spreadsheet error"):
+        read(f"image,caption\na.jpg,#2 drill hole\nb.jpg,{error}\n")
+
+
 def test_a_caption_becomes_one_line_and_keeps_its_case_and_punctuation():
     typed = "E\N{COMBINING ACUTE ACCENT}roded\N{NO-BREAK SPACE} rock,\r\n8 µm <b>"
     assert read(f'image,caption\na  b.jpg,"{typed}"') == [("a  b.jpg", "Éroded rock, 8 µm <b>")]

@@ -74,6 +74,14 @@ def test_words_are_read_as_people_type_them(typed, reading):
         ("bedrock without veins on sand", "bedrock + sand + not veins"),
         ("sand without distant hills", "sand + not distant | sand + not hills"),
         ("bedrock - veins", "bedrock + veins"),
+        ("anything but sand", "not sand"),
+        ("sand instead of bedrock", "sand + not bedrock"),
+        ("unlayered bedrock", "bedrock + not layered"),
+        ("dark unfractured bedrock", "dark toned + bedrock + not fractured"),
+        ("veinless bedrock", "bedrock + not veins"),
+        ("not unlayered", "layered"),
+        ("layered vein-free bedrock", "layered + bedrock + not veins"),
+        ("bedrock, veins or nodules absent", "bedrock + not veins + not nodules"),
     ],
 )
 def test_negation_reaches_as_far_as_it_does_in_english(typed, reading):
@@ -96,6 +104,10 @@ def test_negation_reaches_as_far_as_it_does_in_english(typed, reading):
         ("(sand and veins) or nodules", "sand + veins | nodules"),
         ("veins or (sand and pebbles)", "veins | sand + pebbles"),
         ("veins OR veins", "veins"),
+        ("bedrock w/ veins/nodules", "bedrock + veins | bedrock + nodules"),
+        ("sand and/or bedrock", "sand | bedrock"),
+        ("veins or fractures in bedrock", "veins + bedrock | fractured + bedrock"),
+        ("layered or veined bedrock", "layered + bedrock | veins + bedrock"),
         ("bedrock without veins; sand\nsun", "bedrock + not veins | sand | sun"),
     ],
 )
@@ -152,6 +164,35 @@ def test_a_negated_word_is_never_broadened(negated):
     assert notes_of(query) == {"mudstone": "not broadened"}
 
 
+@pytest.mark.parametrize(
+    ("typed", "reading"),
+    [
+        ("mudstone", "mudstone | sedimentary + rock"),
+        ("white veins", "white + veins | light toned + veins"),
+        ("sand without mudstone", "sand + not mudstone"),
+        ('"mudstone"', 'mudstone + "mudstone"'),
+        ("spherules", "spherule"),
+        ("cobbles", "float rocks"),
+        ("penny", "penny"),
+        ("mahli veins", "veins"),
+    ],
+)
+def test_a_word_that_only_a_caption_has_used_still_finds_what_it_found_before(typed, reading):
+    barely = {"mudstone", "white", "spherule", "mahli", "penny"}
+    assert parse_query(typed, KNOWN | barely, load_glossary(), barely).reading == reading
+
+
+def test_the_word_itself_weighs_more_than_what_it_is_broadened_to():
+    query = parse_query("mudstone with veins", KNOWN | {"mudstone"}, load_glossary(), {"mudstone"})
+    assert [clause.weight for clause in query.clauses] == [1, 0.9]
+    assert notes_of(query) == {"mudstone": "broadened"}
+
+
+@pytest.mark.parametrize(("typed", "reading"), [("dust devil", ""), ("wheel holes", "rover wheel")])
+def test_a_name_of_two_words_is_not_taken_for_its_parts(typed, reading):
+    assert parse(typed, "dusty", "drill hole").reading == reading
+
+
 def test_a_learned_term_overrides_the_glossary():
     assert parse("mudstones", "mudstone").reading == "mudstone"
     assert parse("concretion", "concretions").reading == "concretions"
@@ -173,6 +214,11 @@ def test_an_unknown_word_is_named_with_near_terms():
     assert query.reading == "bedrock"
     [note] = query.notes
     assert (note.kind, note.word, note.suggestions[0]) == ("unknown", "vains", "veins")
+
+
+def test_suggestions_allow_for_the_plural_and_leave_out_chance_likenesses():
+    assert "veins" in parse("vien").notes[0].suggestions
+    assert parse("gale").notes[0].suggestions == ()
 
 
 @pytest.mark.parametrize("typed", ["xyzzy", "-xyzzy", "xyzzy camera:mahli", "the", "without"])
@@ -210,6 +256,8 @@ def test_a_query_that_contradicts_itself_says_so():
         ("between sols 100 and 200", (100, 200)),
         ("sol:100..", (100, LAST_SOL)),
         ("sol:..200", (0, 200)),
+        ("up to sol 200", (0, 200)),
+        ("sol 100 through sol 200", (100, 200)),
         ("sol>100", (101, LAST_SOL)),
         ("after sol 100 before sol 200", (101, 199)),
     ],
@@ -230,6 +278,7 @@ def test_a_missions_or_cameras_name_is_a_filter_by_itself_unless_it_was_learned(
     assert (query.reading, query.missions, query.cameras) == ("sand", ("curiosity",), ("navcam",))
     assert notes_of(query) == {"curiosity": "filter", "navcam": "filter"}
     assert load_glossary().names_of("mission", "Curiosity") == ("Curiosity", "msl")
+    assert parse("Mars 2020 boulders").missions == ("mars2020",)
     assert parse("mahli", "mahli").reading == "mahli"
 
 
@@ -266,7 +315,8 @@ PIECES = [
     *sorted(KNOWN),
     *("and", "or", "no", "not", "nor", "without", "with", "free", "the", "mudstone", "xyzzy"),
     *("sol", "sol:", "camera:", "after", "between", "to", "7", "..", "in foreground", "navcam"),
-    *'-()",;:\n“”|&<>',
+    *("unlayered", "absent"),
+    *'-()",;:\n“”|&<>/',
 ]
 TYPED = st.lists(
     st.tuples(st.sampled_from(PIECES) | st.text(max_size=3), st.sampled_from([" ", " ", ""])),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
 from sqlalchemy import Connection, bindparam
 
@@ -59,7 +60,9 @@ def import_captions(
             lock_reviews(database, connection, image_ids)
             replaced += _store(connection, {i: by_image[i] for i in image_ids}, actor)
     taken = len(file.captions) - len(missing)
-    return Imported(taken, len(by_image), replaced, len(missing), file.empty, file.unread_columns)
+    # Retraining makes its own split, so nobody must believe that a row is held out.
+    unread = file.unread_columns + ["split"] * any(caption.split for caption in file.captions)
+    return Imported(taken, len(by_image), replaced, len(missing), file.empty, unread)
 
 
 def _find_images(
@@ -81,7 +84,24 @@ def _find_images(
                 f"or by its id: {', '.join(ids[:_EXAMPLES])}. Nothing was imported."
             )
         (by_image.setdefault(ids[0], []) if ids else missing).append(caption)
+    for together in by_image.values():
+        _check_one_folder(together)
     return by_image, missing
+
+
+def _check_one_folder(captions: Sequence[FileCaption]) -> None:
+    """The archive's only 1.jpg fits both sol5/1.jpg and sol6/1.jpg, and one of them is not it."""
+    by_folder = {
+        folder.casefold(): caption
+        for caption in captions
+        if not caption.scoti_id and (folder := PureWindowsPath(caption.image).parent.name)
+    }
+    if len(by_folder) > 1:
+        one, other, *_ = by_folder.values()
+        raise BadInput(
+            f"{other.where}: {other.image} and {one.image} both fit the same image. Add the "
+            "missing one, or drop the folders if they are copies. Nothing was imported."
+        )
 
 
 def _fitting(caption: FileCaption, by_name: Sequence[str], by_id: Sequence[str]) -> Sequence[str]:

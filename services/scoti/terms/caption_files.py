@@ -24,6 +24,8 @@ _OPTIONAL = {"source": (), "split": (), "edited_from": (), "scoti_id": ()}
 # A comment or code fence before it is let pass here, so that the error is about JSON.
 _STARTS_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:(?:```|//).*+\s*+)?(?:\{|\[\s*+[{\]])")
 _MAX_PATH_CHARACTERS = 4096
+# What a spreadsheet saves for a formula that failed, such as a lookup that found no caption.
+_FAILED_FORMULA = re.compile(r"#(?:N/A|NAME\?|(?:REF|VALUE|NULL|NUM|DIV/0|SPILL|ERROR)!)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +113,8 @@ def _caption(where: str, fields: Mapping[str, str]) -> FileCaption | None:
     text, scoti_id = cleaned("caption"), cleaned("scoti_id")
     if not has_words(text):
         return None
+    if _FAILED_FORMULA.fullmatch(text):
+        raise BadInput(f"{where}: the caption is the spreadsheet error {text}. Mend or empty it.")
     # A file's name is checked but not changed: it may really have two spaces in a row.
     image = fields.get("image", "").strip() or scoti_id
     if not clean_text(image, f"{where}: the image's name", _MAX_PATH_CHARACTERS):

@@ -15,6 +15,7 @@ class Clause:
     terms: tuple[str, ...] = ()
     negated: tuple[str, ...] = ()
     phrases: tuple[str, ...] = ()
+    weight: float = 1.0  # multiplies the score
 
     def __str__(self) -> str:
         parts = [
@@ -57,6 +58,7 @@ def _both(a: Clause, b: Clause) -> Clause:
         tuple(dict.fromkeys(a.terms + b.terms)),
         tuple(dict.fromkeys(a.negated + b.negated)),
         tuple(dict.fromkeys(a.phrases + b.phrases)),
+        a.weight * b.weight,
     )
 
 

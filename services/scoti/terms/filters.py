@@ -14,18 +14,18 @@ _FILTER = re.compile(
     rf"""["“”„«][^"“”„«»]*["“”»]
     | (?P<negated>(?<!\S)-|\b(?:not|no|without|except)\s+(?:(?:from|on|in|by)\s+)?)?
       (?: \b(?P<field>mission|camera)s?\s*[:=]\s*(?P<names>["“][^"“”]*["”]|[^\s;()]*)
-        | \b(?:(?P<side>before|after|since|until)\s+)?
+        | \b(?:(?P<side>before|after|since|until|through|up\s+to)\s+)?
           sols?(?:\s*[:=]\s*|\s*(?=[\d<>]))
           (?P<sols>
             (?:[<>]=?\s*|\.\.|-)? {_NUMBER} (?:\s*{_RANGE}\s*(?:sol\s*)?{_NUMBER}|\.\.+|[-+])?
             (?!\w|[-.,]\d)
           | [^\s;()]*)
         | \bbetween\s+sols?\s+(?P<first>{_NUMBER})\s+and\s+(?:sol\s+)?(?P<last>{_NUMBER})
-        | \b(?P<word>\w+)
+        | \b(?P<word>mars[ -]?2020\b|\w+)
       )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SIDES = {"before": "<", "after": ">", "since": ">=", "until": "<="}
+_SIDES = {"": "", "before": "<", "after": ">", "since": ">="}
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def take_filters(text: str, fields_by_word: Mapping[str, str]) -> tuple[str, Fil
     ranges: list[tuple[int, int]] = []
 
     def take(match: re.Match[str]) -> str:
-        word = (match["word"] or "").lower()
+        word = re.sub("[ -]", "", match["word"] or "").lower()
         if word and word not in fields_by_word:
             return match[0]
         if match["negated"]:
@@ -59,7 +59,8 @@ def take_filters(text: str, fields_by_word: Mapping[str, str]) -> tuple[str, Fil
         elif match["first"]:
             ranges.append(parse_sols(f"{match['first']}-{match['last']}"))
         elif match["sols"] is not None:
-            ranges.append(parse_sols(_SIDES.get((match["side"] or "").lower(), "") + match["sols"]))
+            side = _SIDES.get((match["side"] or "").lower(), "<=")
+            ranges.append(parse_sols(side + match["sols"]))
         else:
             return match[0]
         return " "

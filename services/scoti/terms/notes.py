@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from scoti.terms.pieces import Lexicon, Piece
+from scoti.terms.words import singular
 
 NoteKind = Literal[
     "synonym", "broadened", "unknown", "not broadened", "place", "filter", "contradiction"
@@ -30,6 +31,14 @@ def synonym(word: Piece) -> Note:
 
 def broadened(word: Piece, terms: Sequence[str]) -> Note:
     message = f'"{word.text}" is not learned yet, so it was broadened to {_listed(terms, "and")}.'
+    return Note("broadened", word.text, message, tuple(terms))
+
+
+def also_broadened(word: Piece, terms: Sequence[str]) -> Note:
+    message = (
+        f'"{word.text}" is known for few images so far, so it was also broadened to '
+        f"{_listed(terms, 'and')}. For only those few, put it in quotes."
+    )
     return Note("broadened", word.text, message, tuple(terms))
 
 
@@ -75,8 +84,10 @@ def _near_terms(text: str, lexicon: Lexicon) -> tuple[str, ...]:
     # A word that can be broadened is worth suggesting too.
     meant |= {term: term for term, entry in lexicon.glossary.entries.items() if entry.broader}
     meant |= {term: term for term in lexicon.known}
-    meant.pop(text, None)
-    near = difflib.get_close_matches(text, meant, n=6, cutoff=0.72)
+    # Slips of the hand seldom change the first letter, and chance likenesses mostly do.
+    meant = {singular(word): term for word, term in meant.items() if word[:1] == text[:1]}
+    meant.pop(singular(text), None)
+    near = difflib.get_close_matches(singular(text), meant, n=6, cutoff=0.75)
     return tuple(dict.fromkeys(meant[spelling] for spelling in near))[:3]
 
 

@@ -25,7 +25,8 @@ class Kind(Enum):
     NO = auto()
     NOT = auto()
     MINUS = auto()
-    ABSENT = auto()  # negates what came before it
+    ABSENT = auto()  # negates the thing before it
+    FREE = auto()  # negates only the word before it
     OPEN = auto()
     CLOSE = auto()
     QUOTE = auto()
@@ -43,17 +44,25 @@ _GRAMMAR = {
     Kind.WITHOUT: (
         *("without", "w o", "except", "excluding", "exclude", "lacking", "lacks", "minus"),
         *("free of", "free from", "devoid of", "absence of", "other than", "rather than"),
+        *("instead of", "apart from", "anything but", "everything but"),
     ),
-    Kind.NO: ("no", "neither", "nor", "no sign of", "no evidence of", "no trace of"),
+    Kind.NO: (
+        *("no", "neither", "nor", "no sign of", "no evidence of", "no trace of"),
+        *("cannot see", "can t see"),
+    ),
     Kind.NOT: ("not", "non", "isn t", "aren t", "doesn t", "don t", "does not", "do not"),
-    Kind.ABSENT: ("free", "absent", "not visible", "not present", "not seen"),
+    Kind.ABSENT: ("absent", "not visible", "not present", "not seen", "not observed", "not found"),
+    Kind.FREE: ("free",),
 }
+
+_LACKING = re.compile(r"(?:un|non)(\w+)|(\w+)less")
 
 _SIGNS = re.compile(
     r"""["“”„«](?P<QUOTE>[^"“”„«»]*)["“”»]
     | (?<![^\s(,;])(?P<MINUS>[-−–!])(?=[^\W\d]|["“„«(])
-    | (?P<OPEN>\() | (?P<CLOSE>\)) | (?P<COMMA>,) | (?P<AND>&+) | (?P<OR>\|+)
-    | (?P<STOP>[;\n] | [.:](?!\S))""",
+    | (?P<OPEN>\() | (?P<CLOSE>\)) | (?P<COMMA>,) | (?P<AND>&+)
+    | (?P<OR>\|+ | (?<=[^\W\d]{2})(?<!\b[aA][nN][dD])/(?=[^\W\d]{2}))
+    | (?P<STOP>[;\n—] | [.:](?!\S) | (?<=\s)[-–]+(?=\s))""",
     re.VERBOSE,
 )
 
@@ -100,8 +109,17 @@ class Lexicon:
             while end > start + 1 and keys[start:end] not in self._meanings:
                 end -= 1
             kind, term = self._meanings.get(keys[start:end], (Kind.NEW, keys[start]))
-            yield Piece(kind, " ".join(words[start:end]), term)
+            piece = Piece(kind, " ".join(words[start:end]), term)
+            yield from self._new_word(piece) if kind is Kind.NEW else [piece]
             start = end
+
+    def _new_word(self, word: Piece) -> list[Piece]:
+        """Reads "unlayered" and "veinless" as "layer free" and "vein free"."""
+        if lacking := _LACKING.fullmatch(word.text):
+            stem = lacking[1] or lacking[2]
+            if term := self.glossary.spellings.get((singular(stem),)):
+                return [Piece(Kind.TERM, stem, term), Piece(Kind.FREE, "free")]
+        return [word]
 
 
 def lexicon_of(glossary: Glossary, known_terms: Collection[str]) -> Lexicon:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scoti._scorer import tokenize
 from scoti.errors import BadInput
@@ -13,8 +13,11 @@ from scoti.terms.glossary import NEW_CATEGORY, Glossary
 from scoti.terms.notes import Note
 from scoti.terms.pieces import Kind, Lexicon, Piece, lexicon_of
 from scoti.terms.text import MAX_QUERY_CHARACTERS
-from scoti.terms.things import Thing, describes, link_after_commas, query_things
+from scoti.terms.things import Thing, describes, family, link_after_commas, query_things
 from scoti.terms.words import key_of
+
+# Puts an image whose caption says "mudstone" ahead of every other sedimentary rock.
+_STAND_IN_WEIGHT = 0.9
 
 _TASK = re.compile(r"""(?:["“”„«][^"“”„«»\n]*["“”»]|[^;\n])+""")
 
@@ -43,21 +46,28 @@ class Query:
 
 
 def parse_query(
-    text: str | Sequence[str], known_terms: Collection[str], glossary: Glossary
+    text: str | Sequence[str],
+    known_terms: Collection[str],
+    glossary: Glossary,
+    barely_known: Collection[str] = (),
 ) -> Query:
-    """Read one or several tasks. The clauses name only terms among `known_terms`."""
+    """Read one or several tasks. The clauses name only terms among `known_terms`.
+
+    Most images have no probability for the known terms in `barely_known`, as when only a caption
+    has used them. These are searched for, and broadened too.
+    """
     text = text if isinstance(text, str) else "\n".join(text)
     if len(text) > MAX_QUERY_CHARACTERS:
         raise BadInput(
             f"The query has {len(text):,} characters, and the limit is "
             f"{MAX_QUERY_CHARACTERS:,}. Shorten it."
         )
-    reader = _Reader(lexicon_of(glossary, known_terms))
+    reader = _Reader(lexicon_of(glossary, known_terms), barely_known)
     fields = {
         word: field
         for field, words in glossary.names.items()
         for word in words
-        if word not in reader.lexicon.known
+        if not reader.has_learned(word)
     }
     rest, filters = take_filters(text.encode(errors="replace").decode(), fields)
     tasks = [" ".join(task.split()) for task in _TASK.findall(rest) if tokenize(task)]
@@ -83,9 +93,13 @@ def parse_query(
 
 
 class _Reader:
-    def __init__(self, lexicon: Lexicon) -> None:
+    def __init__(self, lexicon: Lexicon, barely_known: Collection[str]) -> None:
         self.lexicon = lexicon
         self.notes: dict[tuple[str, str], Note] = {}
+        self._barely_known = barely_known
+
+    def has_learned(self, term: str) -> bool:
+        return term in self.lexicon.known and term not in self._barely_known
 
     def alternatives(
         self, things: list[Thing], negated: bool = False, quoted: bool = False
@@ -100,7 +114,7 @@ class _Reader:
             met = self._thing(thing, negated, quoted)
             if not index or not _is_alternative(things[index:]):
                 descriptions[-1].append(met)
-            elif _fills_same_slot(things[index - 1], thing, following):
+            elif _fills_same_slot(things[index - 1], thing, following, self.lexicon):
                 descriptions[-1][-1] = any_of([descriptions[-1][-1], met])
                 thing.link = things[index - 1].link
             else:
@@ -116,7 +130,7 @@ class _Reader:
                 clashes |= clash
                 continue
             terms = tuple(term for term in clause.terms if term not in implied) or clause.terms
-            kept.append(Clause(terms, clause.negated, clause.phrases))
+            kept.append(replace(clause, terms=terms))
         if clashes and not kept:
             self._note(notes.contradiction(min(clashes)))
         return any_of([kept])
@@ -157,14 +171,17 @@ class _Reader:
         return none_of(met) if thing.negator else met
 
     def _word(self, word: Piece, negated: bool, quoted: bool) -> Alternatives:
+        broader = self._broader(word.term, frozenset())
         if word.term in self.lexicon.known:
             if not quoted and not set(key_of(word.text)) <= set(key_of(word.term)):
                 self._note(notes.synonym(word))
-            return [Clause(terms=(word.term,))]
+            if self.has_learned(word.term) or not broader or negated or quoted:
+                return [Clause(terms=(word.term,))]
+            self._note(notes.also_broadened(word, broader))
+            return [Clause(terms=(word.term,)), Clause(terms=broader, weight=_STAND_IN_WEIGHT)]
         if quoted:
             # The phrase itself looks for this word in the captions.
             return []
-        broader = self._broader(word.term, frozenset())
         if not broader:
             if ("unknown", word.text) not in self.notes:
                 self._note(notes.unknown(word, self.lexicon))
@@ -173,8 +190,8 @@ class _Reader:
         return [] if negated else [Clause(terms=broader)]
 
     def _broader(self, term: str, passed: frozenset[str]) -> tuple[str, ...]:
-        """The nearest known terms above this one."""
-        if term in self.lexicon.known:
+        """The nearest learned terms above this one."""
+        if self.has_learned(term):
             return (term,)
         entry = self.lexicon.glossary.entries.get(term)
         if not entry or term in passed:
@@ -191,11 +208,11 @@ def _is_alternative(things: list[Thing]) -> bool:
     return link_after_commas(things) is Kind.OR
 
 
-def _fills_same_slot(before: Thing, thing: Thing, following: list[Thing]) -> bool:
+def _fills_same_slot(before: Thing, thing: Thing, following: list[Thing], lexicon: Lexicon) -> bool:
     """Whether an "or" is between two things, and not between two whole descriptions."""
     if before.inner and not before.quoted:
         return False
-    if before.category == thing.category != NEW_CATEGORY:
+    if family(before, lexicon) == family(thing, lexicon) != NEW_CATEGORY:
         return True
     return before.link is Kind.JOIN and (not following or _is_alternative(following))
 

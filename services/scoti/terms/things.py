@@ -61,7 +61,9 @@ def _group(pieces: Iterator[Piece], lexicon: Lexicon, prose: bool, depth: int) -
         elif piece.kind in _NEGATORS:
             coming.negator = piece.kind
         elif piece.kind is Kind.ABSENT and things:
-            things[-1].negator = Kind.MINUS
+            _deny_last_things(things, lexicon)
+        elif piece.kind is Kind.FREE and things and things[-1].words and not coming.link:
+            _deny_last_word(things, lexicon)
         elif piece.kind in (Kind.TERM, Kind.NEW):
             adjacent = things and not coming.link and not coming.negator
             if not (adjacent and _goes_on(things[-1], piece, lexicon, prose)):
@@ -78,6 +80,28 @@ def _group(pieces: Iterator[Piece], lexicon: Lexicon, prose: bool, depth: int) -
             coming = Thing(None, None, [])
     _carry_negation(things, lexicon, prose)
     return things
+
+
+def _deny_last_things(things: list[Thing], lexicon: Lexicon) -> None:
+    """Lets "veins and nodules are absent" negate both."""
+    first = len(things) - 1
+    while first and things[first].link in (Kind.AND, Kind.OR):
+        if family(things[first - 1], lexicon) != family(things[first], lexicon):
+            break
+        things[first].link = Kind.AND
+        first -= 1
+    for thing in things[first:]:
+        thing.negator = Kind.MINUS
+
+
+def _deny_last_word(things: list[Thing], lexicon: Lexicon) -> None:
+    """In "layered vein-free bedrock" the layers are there."""
+    last = things[-1]
+    if len(last.words) > 1:
+        things.append(Thing(None, None, [], [last.words.pop()], last.category))
+        last.category = lexicon.glossary.category(last.words[-1].term)
+    # "not unlayered" is layered.
+    things[-1].negator = None if things[-1].negator else Kind.MINUS
 
 
 def _goes_on(thing: Thing, piece: Piece, lexicon: Lexicon, prose: bool) -> bool:
@@ -98,12 +122,15 @@ def _carry_negation(things: list[Thing], lexicon: Lexicon, prose: bool) -> None:
         before, thing, rest = things[index - 1], things[index], things[index + 1 :]
         if thing.negator or before.negator in (None, Kind.MINUS):
             continue
-        alike = _family(before, lexicon) == _family(thing, lexicon)
+        alike = family(before, lexicon) == family(thing, lexicon)
         if thing.link is Kind.OR:
             # In "bedrock without veins or sand with pebbles" a second description begins.
             carries = alike or not (rest and (rest[0].link is Kind.JOIN or rest[0].negator))
         elif thing.link is Kind.COMMA and link_after_commas(rest) is Kind.OR:
             carries = True
+        elif prose and thing.link is Kind.COMMA and before.negator is not Kind.WITHOUT:
+            # "bedrock, no veins, layered" is layered, but "no veins, layers and pits" is one list.
+            carries = alike and link_after_commas(rest) is Kind.AND
         elif prose:
             # A caption's "and" also brings in the next subject: "without veins and distant hills".
             carries = alike and thing.link in (Kind.AND, Kind.COMMA)
@@ -117,6 +144,6 @@ def link_after_commas(things: list[Thing]) -> Kind | None:
     return next((thing.link for thing in things if thing.link is not Kind.COMMA), None)
 
 
-def _family(thing: Thing, lexicon: Lexicon) -> str:
+def family(thing: Thing, lexicon: Lexicon) -> str:
     # Layers and veins are both traits of a rock, though only one of them is an adjective.
     return "feature" if describes(thing, lexicon) else thing.category
