@@ -73,6 +73,7 @@ def test_links_that_loop_or_lead_nowhere_do_not_hang(folder, find):
 
 def test_a_data_folders_own_files_are_passed_over(folder, find):
     put(folder, "data/scoti.db", content=b"SQLite format 3")
+    put(folder, "data/rover/frame.jpg")
     put(folder, "data/store/images/ab.preview", "data/mine.jpg", "data/sol 1/b.jpg", "store/c.jpg")
     assert names(find(folder)) == ["mine.jpg", "b.jpg", "c.jpg"]
     assert names(find(folder / "data")) == ["mine.jpg", "b.jpg"]

@@ -20,7 +20,7 @@ from scoti.images.products import Product, Skipped
 Found = Iterator[Product | Skipped]
 
 _DATA_FOLDER_MARK = "scoti.db"
-_DATA_FOLDER_PARTS = ("store", "index", "cache", "demo", "drawn-scenes")
+_DATA_FOLDER_PARTS = ("store", "index", "cache", "demo", "drawn-scenes", "rover")
 _NO_IMAGE = "it is not an image. Give JPEG, PNG, TIFF, WebP, PDS3, PDS4 or VICAR files."
 _NO_FILE = "it is not an ordinary file, or is a link to nothing. Restore it, or remove the link."
 
