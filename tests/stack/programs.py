@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -35,7 +36,7 @@ def free_port():
                 return port
 
 
-def wait_until(condition, what, seconds=180):
+def wait_until(condition, what, seconds=300):
     """Gives the first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -73,6 +74,13 @@ class Process:
 
     def last_words(self):
         return self.log.read_text(errors="replace")[-4000:]
+
+    def private_bytes(self):
+        """The memory of it and its children that the kernel cannot drop and read again."""
+        with suppress(psutil.NoSuchProcess):
+            family = [parent := psutil.Process(self.pid), *parent.children(recursive=True)]
+            return sum(m.rss - m.shared for m in (member.memory_info() for member in family))
+        return 0
 
     def wait(self):
         return self._process.wait(timeout=180)

@@ -4,6 +4,7 @@ import functools
 import itertools
 import shutil
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from pathlib import Path
@@ -24,6 +25,9 @@ from scoti.v1 import captioning_pb2 as pb
 from scoti.v1.archive_pb2 import GetLiveModelRequest
 from scoti.v1.captioning_pb2_grpc import CaptioningServiceServicer
 from scoti.v1.image_pb2 import FileChunk, ImageViews
+
+# A version never changes, but a restore can give its name to another.
+_REREAD_SECONDS = 10
 
 
 def open_service(host: Host) -> "CaptioningService":
@@ -74,9 +78,9 @@ class CaptioningService(CaptioningServiceServicer):
         """With no name, the archive's live version, or the starter if there is no archive."""
         if not name and self._host.peers.reaches("archive"):
             name = self._host.peers.archive.GetLiveModel(GetLiveModelRequest()).version
-        return self._open_version(name)
+        return self._open_version(name, time.monotonic() // _REREAD_SECONDS)
 
-    def _read_version(self, name: str) -> ModelVersion:
+    def _read_version(self, name: str, _period: float) -> ModelVersion:
         return self._host.models.open(name) if name else ModelVersion.open(STARTER)
 
     def _prepare(self, version: ModelVersion) -> None:

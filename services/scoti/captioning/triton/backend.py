@@ -19,7 +19,7 @@ class TritonPythonModel:
         self._outputs = [output["name"] for output in config["output"]]
         if threads := config["parameters"].get("INTRA_OP_THREAD_COUNT"):
             torch.set_num_threads(int(threads["string_value"]))
-        self._module = load_exported(Path(triton.get_model_dir(), "1", "model.pt"))
+        self._module = load_exported(Path(triton.get_model_dir(), "model.pt"))
 
     def execute(self, requests: list[Any]) -> list[Any]:
         parts = [
