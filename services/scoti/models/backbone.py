@@ -29,11 +29,15 @@ class _Convolutional(nn.Module):
         import timm
 
         super().__init__()
-        network = timm.create_model(name)
-        network.load_state_dict(weights)
+        with torch.device("meta"):
+            network = timm.create_model(name)
+        network.load_state_dict(weights, strict=False, assign=True)
         # Leaves out the last pooling, and the classifier behind it.
-        layers = network.features[:-1] if name == "vgg19" else list(network.children())[:-2]  # type: ignore[index]
+        children = list(network.children())
+        layers = list(children[0].children())[:-1] if name == "vgg19" else children[:-2]
         self.layers = nn.Sequential(*layers)
+        if lacking := [key for key, tensor in self.state_dict().items() if tensor.is_meta]:
+            raise KeyError(lacking[0])
 
     def forward(self, images: Tensor) -> Tensor:
         patches = self.layers(images).flatten(2).transpose(1, 2)

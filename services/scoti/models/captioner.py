@@ -7,6 +7,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
+from torch.nn import functional
 
 from scoti.errors import BadInput
 from scoti.models.backbone import Backbone
@@ -34,19 +35,25 @@ class Heads(nn.Module):
         encoder, terms = encoder_named(manifest.encoder), len(manifest.terms)
         self.term_head = TermHead(encoder, terms, manifest.shape)
         self.decoder = Decoder(len(manifest.words), terms, manifest.shape.hidden, encoder.grid)
+        self.embedding = Embedding(encoder.width)
         self.familiarity = Familiarity(encoder.width)
+        # 1 where a word is part of a term's name.
+        self.word_terms = nn.Buffer(torch.zeros(len(manifest.words), terms))
         self.familiar_from, self.end, self.unfamiliar = FAMILIAR_FROM, END, UNFAMILIAR
 
     @classmethod
     def load(cls, version: ModelVersion) -> Self:
         heads, file = cls(version.manifest), version.folder / WEIGHTS
+        damaged = BadInput(
+            f"{file}: the weights are damaged, or do not belong to the {MANIFEST} beside them. "
+            "Copy the version again."
+        )
         try:
             heads.load_state_dict(load_file(file))
         except (SafetensorError, RuntimeError) as error:
-            raise BadInput(
-                f"{file}: the weights are damaged, or do not belong to the {MANIFEST} beside "
-                "them. Copy the version again."
-            ) from error
+            raise damaged from error
+        if not all(tensor.isfinite().all() for tensor in heads.state_dict().values()):
+            raise damaged
         return heads.eval()
 
     def write(self, manifest: Manifest, folder: Path) -> None:
@@ -56,9 +63,12 @@ class Heads(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Gives tokens, term probabilities, attention and familiarity."""
-        logits, _, patches = self.term_head(features)
-        probabilities = torch.sigmoid(logits)
+        logits, term_attention, patches = self.term_head(features)
+        probabilities = torch.sigmoid(self.term_head.conclude(logits))
         tokens, attention = self.decoder.decode(self.decoder.regions(patches), probabilities)
+        # The decoder takes a term's word from the term head, so that is where the model looked.
+        behind = (self.word_terms[tokens] * probabilities.unsqueeze(1)) @ term_attention
+        attention = functional.normalize(behind + 1e-3 * attention, p=1.0, dim=2)
         familiarity = self.familiarity(features)
         # Nothing was learnt about such a picture, so it gets no caption and no likely term.
         strange = (familiarity < self.familiar_from).unsqueeze(1)
@@ -73,9 +83,9 @@ class Captioner(nn.Module):
 
     def __init__(self, backbone: Backbone, heads: Heads) -> None:
         super().__init__()
-        self.backbone, self.heads, self.embedding = backbone, heads, Embedding()
+        self.backbone, self.heads = backbone, heads
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
         features = self.backbone(pixels)
         tokens, probabilities, attention, familiarity = self.heads(features)
-        return tokens, probabilities, self.embedding(features), attention, familiarity
+        return tokens, probabilities, self.heads.embedding(features), attention, familiarity

@@ -4,20 +4,28 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-LANDMARKS = 512
+LANDMARKS, DECOYS = 768, 48
 
 
 class Familiarity(nn.Module):
-    """Compares an image with landmarks, which summarise the training images."""
+    """An image is familiar if it is near a landmark, and nearer to that than to any decoy.
+
+    Landmarks are training images. Decoys are noise, blanks and diagrams, which distance alone
+    lets through, since a night sky or an overexposed frame looks much like them.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.landmarks = nn.Buffer(torch.zeros(LANDMARKS, width))
-        self.threshold = nn.Buffer(torch.tensor(-1.0))
+        self.decoys = nn.Buffer(torch.zeros(DECOYS, width))
+        self.least_likeness = nn.Buffer(torch.tensor(-1.0))
 
     def place(self, features: Tensor) -> Tensor:
-        return functional.normalize(features[:, 0].float(), dim=1)
+        return functional.normalize(features[:, 0].float() + features[:, 1:].mean(1), dim=1)
 
     def forward(self, features: Tensor) -> Tensor:
-        nearest = (self.place(features) @ self.landmarks.T).amax(1)
-        return torch.sigmoid(30 * (nearest - self.threshold))
+        places = self.place(features)
+        likeness = (places @ self.landmarks.T).amax(1)
+        # The margin settles a tie, as when the training images hold a blank frame.
+        needed = torch.maximum((places @ self.decoys.T).amax(1) + 0.005, self.least_likeness)
+        return torch.sigmoid(50 * (likeness - needed))

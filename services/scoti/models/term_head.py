@@ -8,13 +8,16 @@ from scoti.models.encoders import Encoder
 from scoti.models.version import Shape
 
 
-def _apply(layer_weight: Tensor, layer_bias: Tensor, rows: Tensor) -> Tensor:
+def _apply(weight: Tensor, bias: Tensor, rows: Tensor) -> Tensor:
     """A linear layer in the precision of its input. The weights themselves stay in fp32."""
-    return functional.linear(rows, layer_weight.to(rows.dtype), layer_bias.to(rows.dtype))
+    return functional.linear(rows, weight.to(rows.dtype), bias.to(rows.dtype))
 
 
 class Member(nn.Module):
-    """Each term attends to its own patches, so a small vein is not averaged away."""
+    """Each term attends to its own patches, so a small vein is not averaged away.
+
+    It gives two logits for a term: that a caption would name it, and that it is prominent.
+    """
 
     def __init__(self, encoder: Encoder, terms: int, hidden: int) -> None:
         super().__init__()
@@ -22,22 +25,27 @@ class Member(nn.Module):
         self.context = nn.Linear(encoder.width, hidden)
         self.position = nn.Parameter(torch.zeros(encoder.grid**2, hidden))
         self.attend = nn.Linear(hidden, terms)
-        self.local = nn.Linear(hidden, terms)
-        self.whole = nn.Linear(2 * encoder.width, terms)
+        self.local = nn.Parameter(torch.randn(terms, 2, hidden) * (3 * hidden) ** -0.5)
+        self.whole = nn.Parameter(torch.zeros(terms, 2, 2 * encoder.width))
+        self.base = nn.Parameter(torch.zeros(terms, 2))
         self.dropout = nn.Dropout(0.3)
-        nn.init.zeros_(self.whole.weight)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Gives logits [B, T], attention [B, T, P] and the hidden patches [B, P, H]."""
-        image, patches = features[:, :1], features[:, 1:]
+        """Gives logits [B, T, 2], attention [B, T, P] and the hidden patches [B, P, H]."""
+        image, patches, position = features[:, :1], features[:, 1:], self.position
+        summary = self.dropout(torch.cat([image[:, 0], patches.mean(1)], 1).float())
+        if self.training:
+            # Half of the patches teach as much as all of them, in half the time.
+            kept = torch.randperm(patches.shape[1])[::2]
+            patches, position = patches.index_select(1, kept), position[kept]
         context = _apply(self.context.weight, self.context.bias, self.dropout(image))
         hidden = _apply(self.project.weight, self.project.bias, patches)
-        hidden = functional.gelu(hidden + context + self.position.to(hidden.dtype))
-        scores = _apply(self.attend.weight, self.attend.bias, hidden).transpose(1, 2)
-        evidence = _apply(self.local.weight, self.local.bias, hidden).transpose(1, 2)
-        attention = torch.softmax(scores.float(), 2)
-        summary = self.dropout(torch.cat([image[:, 0], patches.mean(1)], 1).float())
-        return (attention * evidence).sum(2) + self.whole(summary), attention, hidden
+        hidden = functional.gelu(hidden + context + position.to(hidden.dtype))
+        scores = _apply(self.attend.weight, self.attend.bias, hidden)
+        attention = torch.softmax(scores.transpose(1, 2), 2)
+        local = torch.einsum("bth,tkh->btk", (attention @ hidden).float(), self.local)
+        whole = torch.einsum("bc,tkc->btk", summary, self.whole)
+        return self.base + local + whole / 2, attention.float(), hidden
 
 
 class TermHead(nn.Module):
@@ -52,17 +60,23 @@ class TermHead(nn.Module):
         )
         self.slope = nn.Buffer(torch.ones(terms))
         self.shift = nn.Buffer(torch.zeros(terms))
+        # The share of its probability that a term loses where it is there but not prominent.
+        # Of many images that surely show sand, those that are mostly sand then come first.
+        self.emphasis = nn.Buffer(torch.zeros(terms))
 
     def standardise(self, features: Tensor) -> Tensor:
         return (features - self.centre.to(features.dtype)) * self.gain.to(features.dtype)
 
-    def calibrate(self, logits: Tensor) -> Tensor:
-        return logits * self.slope + self.shift
+    def conclude(self, logits: Tensor) -> Tensor:
+        """From the two logits of each term, the logit of its final probability."""
+        named, prominent = logits.unbind(-1)
+        lost = self.emphasis * torch.sigmoid(-prominent) + 1e-12
+        return torch.log1p(-lost) - torch.logaddexp(-named * self.slope - self.shift, lost.log())
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Gives calibrated logits, attention, and the first member's patches for the decoder."""
+        """The members' mean logits and attention, and the first one's patches for the decoder."""
         features = self.standardise(features)
         outputs = [member(features) for member in self.members]
         logits = torch.stack([output[0] for output in outputs]).mean(0)
         attention = torch.stack([output[1] for output in outputs]).mean(0)
-        return self.calibrate(logits), attention, outputs[0][2]
+        return logits, attention, outputs[0][2]

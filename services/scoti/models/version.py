@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from scoti.errors import BadInput, NotFound
 from scoti.models.encoders import (
+    ENCODERS,
     WEIGHTS_FILE,
     Encoder,
     EncoderWeights,
@@ -23,6 +24,7 @@ STARTER = Path(__file__).parent / "starter"
 MANIFEST = "version.json"
 WEIGHTS = "weights.safetensors"
 ENCODER_FOLDER = "encoder"
+NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
 MAX_WORDS = 20
 EMBEDDING_SIZE = 1536
@@ -48,24 +50,39 @@ class Shape(BaseModel):
     """The sizes of the trained networks."""
 
     members: int = Field(default=1, ge=1, le=16)
-    hidden: int = Field(default=256, ge=1, le=2048)
+    hidden: int = Field(default=384, ge=1, le=2048)
 
 
 class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     format: Literal[1] = 1
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")
+    name: str = Field(pattern=f"^{NAME}$")
     parent: str | None = None
     encoder: str
     encoder_revision: str
     encoder_sha256: str
+    codebook: str = Field(default="", max_length=64)
     shape: Shape
-    words: tuple[str, ...] = Field(min_length=len(RESERVED_WORDS), max_length=20_000)
-    terms: tuple[str, ...] = Field(min_length=1, max_length=4_000)
+    words: tuple[str, ...] = Field(min_length=len(RESERVED_WORDS), max_length=10_000)
+    terms: tuple[str, ...] = Field(min_length=1, max_length=2_000)
     trained_on: int = 0
     metrics: dict[str, float] = {}
     curve: tuple[Epoch, ...] = ()
+
+    @field_validator("encoder")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in ENCODERS:
+            raise ValueError(f"must be one of {', '.join(ENCODERS)}")
+        return name
+
+    @field_validator("words", "terms")
+    @classmethod
+    def _distinct(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(names)) < len(names) or not all(name.strip().isprintable() for name in names):
+            raise ValueError("must be printable and have no repeats")
+        return names
 
 
 @dataclass(frozen=True)
@@ -118,7 +135,9 @@ class ModelVersion:
     @property
     def embedding_space(self) -> str:
         """Equal for two versions exactly when their embeddings can be compared."""
-        return f"{self.manifest.encoder}-{self.manifest.encoder_sha256[:12]}"
+        return (
+            f"{self.manifest.encoder}-{self.manifest.encoder_sha256[:8]}-{self.manifest.codebook}"
+        )
 
     @property
     def embedding_size(self) -> int:

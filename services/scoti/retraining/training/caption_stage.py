@@ -1,7 +1,6 @@
 """Trains the decoder on the finished term head's output, and stops early on validation BLEU."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
@@ -29,7 +28,7 @@ def _inputs(heads: Heads, paths: list[Path]) -> tuple[Tensor, Tensor]:
     for features in batches(paths):
         term_logits, _, patches = heads.term_head(features)
         regions.append(heads.decoder.regions(patches).half())
-        logits.append(term_logits)
+        logits.append(heads.term_head.conclude(term_logits))
     return torch.cat(regions), torch.cat(logits)
 
 
@@ -37,10 +36,7 @@ class _Judge:
     """Corpus BLEU-4 on the validation images."""
 
     def __init__(self, heads: Heads, validation: Lessons, words: tuple[str, ...]) -> None:
-        references: dict[Path, list[str]] = defaultdict(list)
-        for example in validation.examples:
-            if example.caption:
-                references[example.features[0]].append(example.caption)
+        references = validation.references
         self._references = list(references.values())
         self._inputs = _inputs(heads, list(references)) if references else None
         self._decoder, self._words = heads.decoder, words
@@ -66,7 +62,6 @@ def train_captions(
     training: Lessons,
     validation: Lessons,
     recipe: Recipe,
-    rate: float,
 ) -> Iterator[Epoch]:
     decoder = heads.eval().decoder
     captioned = (training.tokens[:, 0] != PADDING).nonzero()[:, 0]
@@ -75,9 +70,9 @@ def train_captions(
     tokens, weights = training.tokens[captioned], training.weights[captioned]
     regions, logits = _inputs(heads, [training.examples[row].features[0] for row in captioned])
     judge = _Judge(heads, validation, words)
-    schedule = Schedule(decoder, len(tokens), recipe.caption_epochs, recipe.least_steps, rate)
+    schedule = Schedule(decoder, len(tokens), recipe.captions, recipe.least_steps)
     best_bleu, best_epoch, best = 0.0, 0, decoder.state_dict()
-    for epoch in range(1, recipe.caption_epochs + 1):
+    for epoch in range(1, recipe.captions.epochs + 1):
         decoder.train()
         losses = []
         for rows in schedule.epoch():
@@ -85,7 +80,9 @@ def train_captions(
             noisy = logits[rows] + _LOGIT_NOISE * torch.randn_like(logits[rows])
             guessed = decoder(regions[rows], torch.sigmoid(noisy), wanted.clamp(min=END))
             each = functional.cross_entropy(guessed.transpose(1, 2), wanted, reduction="none")
-            losses.append(schedule.learn((each.sum(1) * weights[rows]).mean()))
+            loss = (each.sum(1) * weights[rows]).mean()
+            schedule.learn(loss)
+            losses.append(loss.item())
         decoder.eval()
         bleu = judge.best_bleu()
         yield Epoch(
@@ -94,6 +91,6 @@ def train_captions(
         if (bleu or 0.0) >= best_bleu:
             best_bleu, best_epoch, best = bleu or 0.0, epoch, copy.deepcopy(decoder.state_dict())
         # BLEU swings while the learning rate is high, so the first half always runs.
-        elif epoch - best_epoch >= recipe.patience and 2 * epoch > recipe.caption_epochs:
+        elif epoch - best_epoch >= recipe.patience and 2 * epoch > recipe.captions.epochs:
             break
     decoder.load_state_dict(best)

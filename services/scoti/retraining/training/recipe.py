@@ -1,23 +1,39 @@
 """The settings of a training run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from scoti.models.version import Shape
+
+
+@dataclass(frozen=True)
+class Stage:
+    epochs: int
+    rate: float
+    weight_decay: float
 
 
 @dataclass(frozen=True)
 class Recipe:
     """`shape` is used from random weights only: a warm start keeps its parent's."""
 
-    term_epochs: int = 10
-    caption_epochs: int = 14
+    terms: Stage = Stage(epochs=10, rate=2e-3, weight_decay=2.5)
+    captions: Stage = Stage(epochs=10, rate=3e-3, weight_decay=0.1)
     # A few dozen examples make so short an epoch that nothing would be learnt in ten.
-    least_steps: int = 150
+    least_steps: int = 100
     # Caption epochs without a better validation BLEU before training stops.
-    patience: int = 4
+    patience: int = 3
     least_examples: int = 2
     seed: int = 0
     shape: Shape = field(default_factory=Shape)
 
+    def lasting(self, epochs: int) -> "Recipe":
+        terms, captions = (replace(stage, epochs=epochs) for stage in (self.terms, self.captions))
+        return replace(self, terms=terms, captions=captions)
 
-WARM = Recipe(term_epochs=4, caption_epochs=6, patience=2)
+
+# Weight decay would wear away what the parent knew and the new examples do not mention.
+WARM = Recipe(
+    terms=Stage(epochs=4, rate=5e-4, weight_decay=0.0),
+    captions=Stage(epochs=6, rate=1.5e-3, weight_decay=0.0),
+    patience=2,
+)

@@ -9,16 +9,20 @@ from torch.nn import functional
 
 from scoti.models.term_head import TermHead
 from scoti.models.version import Epoch
-from scoti.retraining.training.examples import Lessons
+from scoti.retraining.training.examples import Lessons, Truth
 from scoti.retraining.training.features import load_features
 from scoti.retraining.training.prediction import batches
 from scoti.retraining.training.recipe import Recipe
 from scoti.retraining.training.schedule import Schedule
 
+_EMPHASIS = 0.06
+# Fewer held-out examples say less about calibration than training already did.
+_LEAST_TO_CALIBRATE = 100
+
 
 @torch.no_grad()
 def standardise(head: TermHead, lessons: Lessons) -> None:
-    sample = lessons.originals[:: max(1, len(lessons) // 256)]
+    sample = lessons.originals[:: max(1, len(lessons) // 128)]
     spread, centre = torch.std_mean(load_features(sample).float(), (0, 1))
     head.centre.copy_(centre)
     # A channel that is silent in the sample must not be amplified without bound.
@@ -26,10 +30,10 @@ def standardise(head: TermHead, lessons: Lessons) -> None:
 
 
 def train_terms(
-    head: TermHead, training: Lessons, validation: Lessons, recipe: Recipe, rate: float
+    head: TermHead, training: Lessons, validation: Lessons, recipe: Recipe
 ) -> Iterator[Epoch]:
-    schedule = Schedule(head, len(training), recipe.term_epochs, recipe.least_steps, rate)
-    for epoch in range(1, recipe.term_epochs + 1):
+    schedule = Schedule(head, len(training), recipe.terms, recipe.least_steps)
+    for epoch in range(1, recipe.terms.epochs + 1):
         head.train()
         losses = []
         for rows in schedule.epoch():
@@ -37,23 +41,36 @@ def train_terms(
             chosen = [files[int(torch.randint(len(files), ()))] for files in variants]
             features = head.standardise(load_features(chosen))
             # Each member answers for itself, which keeps their mistakes apart.
-            logits = torch.stack([head.calibrate(member(features)[0]) for member in head.members])
-            losses.append(schedule.learn(_loss(logits, training, rows)))
+            logits = torch.stack([member(features)[0] for member in head.members])
+            named = _lifted_loss(head.conclude(logits), training.named, rows)
+            schedule.learn(named + _lifted_loss(logits[..., 1], training.prominent, rows))
+            losses.append(_loss(head.conclude(logits.mean(0)), training.named, rows).item())
         head.eval()
-        held_out = _loss(_logits(head, validation), validation).item() if validation else None
+        held_out = None
+        if validation:
+            held_out = _loss(head.conclude(_logits(head, validation)), validation.named).item()
         yield Epoch(
             stage="terms", epoch=epoch, training_loss=fmean(losses), validation_loss=held_out
         )
-    if validation:
+    head.emphasis[training.prominent.weights.any(0)] = _EMPHASIS
+    if len(validation) >= _LEAST_TO_CALIBRATE:
         _calibrate(head, validation)
 
 
-def _loss(logits: Tensor, lessons: Lessons, rows: Tensor | slice = slice(None)) -> Tensor:
+def _loss(
+    logits: Tensor, truth: Truth, rows: Tensor | slice = slice(None), lift: Tensor | None = None
+) -> Tensor:
     """Cross-entropy for an image, summed over its terms."""
-    weights = lessons.known[rows] * lessons.weights[rows, None]
-    targets = lessons.targets[rows].expand_as(logits)
-    losses = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
-    return (losses * weights).sum(-1).mean()
+    losses = functional.binary_cross_entropy_with_logits(
+        logits, truth.targets[rows].expand_as(logits), reduction="none", pos_weight=lift
+    )
+    return (losses * truth.weights[rows]).sum(-1).mean()
+
+
+def _lifted_loss(logits: Tensor, truth: Truth, rows: Tensor) -> Tensor:
+    """A rare term's examples count for more. Shifting its logit to match keeps it calibrated."""
+    lift = (0.3 / truth.base_rates).clamp(min=1).sqrt()
+    return _loss(logits + lift.log(), truth, rows, lift)
 
 
 @torch.no_grad()
@@ -63,21 +80,21 @@ def _logits(head: TermHead, lessons: Lessons) -> Tensor:
 
 def _calibrate(head: TermHead, validation: Lessons) -> None:
     """Platt scaling. Terms share most of it, since a rare one has few held-out examples."""
-    logits = _logits(head, validation)
+    logits, slope, shift = _logits(head, validation), head.slope, head.shift
     shared = torch.zeros(2, 1, requires_grad=True)
-    own = torch.zeros(2, logits.shape[1], requires_grad=True)
+    own = torch.zeros(2, len(slope), requires_grad=True)
     optimiser = torch.optim.LBFGS([shared, own], max_iter=60, line_search_fn="strong_wolfe")
 
     def cost() -> Tensor:
         optimiser.zero_grad()
-        log_slope, shift = shared + own
-        misfit = _loss(logits * log_slope.exp() + shift, validation) * len(validation)
-        total = misfit + 50 * shared.square().sum() + 50 * own[0].square().sum()
-        total = total + 10 * own[1].square().sum()
+        log_gain, offset = shared + own
+        head.slope, head.shift = slope * log_gain.exp(), shift * log_gain.exp() + offset
+        misfit = _loss(head.conclude(logits), validation.named) * len(validation)
+        total = misfit + 50 * (shared.square().sum() + own[0].square().sum())
+        total = total + 20 * own[1].square().sum()
         total.backward()
         return total
 
     optimiser.step(cost)
-    log_slope, shift = (shared + own).detach()
-    head.slope.mul_(log_slope.exp())
-    head.shift.mul_(log_slope.exp()).add_(shift)
+    cost()
+    head.slope, head.shift = head.slope.detach(), head.shift.detach()

@@ -1,5 +1,6 @@
 """A whole training run: from examples to a version folder."""
 
+import re
 import tempfile
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -11,16 +12,16 @@ from pydantic import ValidationError
 from scoti.errors import BadInput, Conflict
 from scoti.models.captioner import Heads
 from scoti.models.encoders import EncoderWeights
-from scoti.models.version import Epoch, Manifest, ModelVersion
+from scoti.models.version import NAME, Epoch, Manifest, ModelVersion, spell
+from scoti.retraining.metrics.captions import caption_scores
 from scoti.retraining.training.caption_stage import train_captions
+from scoti.retraining.training.codebook import fit_codebook
 from scoti.retraining.training.examples import Example, Lessons, Vocabulary
-from scoti.retraining.training.landmarks import fit_familiarity
+from scoti.retraining.training.landmarks import fit_familiarity, widen_familiarity
+from scoti.retraining.training.prediction import batches
 from scoti.retraining.training.recipe import WARM, Recipe
 from scoti.retraining.training.term_stage import standardise, train_terms
 from scoti.terms.glossary import Glossary
-
-_TERM_RATE, _CAPTION_RATE = 1e-3, 3e-3
-_WARM_SHARE_OF_RATE = 0.5
 
 
 def train(
@@ -41,7 +42,7 @@ def train(
     The folder appears whole or not at all.
     """
     recipe = recipe or (WARM if parent else Recipe())
-    check_destination(destination)
+    check_destination(destination, name)
     vocabulary = Vocabulary.grown(parent, training, glossary, recipe.least_examples)
     if not training or not vocabulary.terms:
         raise BadInput(
@@ -50,24 +51,29 @@ def train(
         )
     manifest = _manifest(name, encoder, vocabulary, parent, recipe)
     lessons, held_out = (Lessons.of(e, vocabulary, glossary) for e in (training, validation))
-    pace = _WARM_SHARE_OF_RATE if parent else 1.0
     curve = []
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(recipe.seed)
         heads = _first_weights(manifest, lessons, parent)
+        heads.word_terms.copy_(vocabulary.word_terms())
         for epoch in chain(
-            train_terms(heads.term_head, lessons, held_out, recipe, pace * _TERM_RATE),
-            train_captions(heads, manifest.words, lessons, held_out, recipe, pace * _CAPTION_RATE),
+            train_terms(heads.term_head, lessons, held_out, recipe),
+            train_captions(heads, manifest.words, lessons, held_out, recipe),
         ):
             curve.append(epoch)
             if progress:
-                progress(epoch, len(curve) / (recipe.term_epochs + recipe.caption_epochs))
-        fit_familiarity(heads.familiarity, lessons)
-    bleus = [epoch.validation_bleu for epoch in curve if epoch.validation_bleu is not None]
+                progress(epoch, len(curve) / (recipe.terms.epochs + recipe.captions.epochs))
+        if parent:
+            codebook = parent.manifest.codebook
+            widen_familiarity(heads.familiarity, lessons)
+        else:
+            codebook = fit_codebook(heads.embedding, lessons)
+            fit_familiarity(heads.familiarity, lessons, held_out, encoder)
     results = {
+        "codebook": codebook,
         "trained_on": len(set(lessons.originals)),
         "curve": tuple(curve),
-        "metrics": {"validation_bleu_4": max(bleus)} if bleus else {},
+        "metrics": _caption_metrics(heads, manifest.words, held_out),
     }
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=destination.parent) as scratch:
@@ -78,12 +84,23 @@ def train(
     return ModelVersion.open(destination)
 
 
-def check_destination(destination: Path) -> None:
+def check_destination(destination: Path, name: str) -> None:
+    if not re.fullmatch(NAME, name):
+        raise BadInput(
+            f"{name!r} cannot name a version. Use up to 64 letters, digits, dots and hyphens."
+        )
     if destination.exists() and (destination.is_file() or any(destination.iterdir())):
         raise Conflict(
             f"{destination}: already exists, and a version is never overwritten. "
             "Choose a new folder."
         )
+
+
+@torch.no_grad()
+def _caption_metrics(heads: Heads, words: tuple[str, ...], held_out: Lessons) -> dict[str, float]:
+    references = held_out.references
+    tokens = [row for batch in batches(list(references)) for row in heads(batch)[0].tolist()]
+    return caption_scores(spell(tokens, words), list(references.values())) if tokens else {}
 
 
 def _manifest(
@@ -118,15 +135,15 @@ def _manifest(
 def _first_weights(manifest: Manifest, lessons: Lessons, parent: ModelVersion | None) -> Heads:
     heads = Heads(manifest)
     # Each term starts at its base rate, so that training goes straight to telling images apart.
-    base_rates = ((lessons.targets * lessons.known).sum(0) + 1) / (lessons.known.sum(0) + 2)
-    for name, parameter in heads.term_head.named_parameters():
-        if name.endswith("whole.bias"):
-            parameter.copy_(base_rates.logit())
+    rates = torch.stack([lessons.named.base_rates, lessons.prominent.base_rates], 1)
+    for member in heads.term_head.members:
+        member.get_parameter("base").copy_(rates.logit())
     if parent is None:
         standardise(heads.term_head, lessons)
         return heads
     # New words and terms come last, so the parent's weights fill the leading rows and columns.
     grown = heads.state_dict()
+    grown["decoder.read_terms.weight"].zero_()
     for name, tensor in Heads.load(parent).state_dict().items():
         grown[name][tuple(slice(size) for size in tensor.shape)] = tensor
     return heads
