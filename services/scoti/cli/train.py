@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scoti.cli.connect import Json, load_settings
-from scoti.cli.console import counted, note, progress_bar, show, show_json
+from scoti.cli.console import note, progress_bar, show, show_json
 from scoti.errors import BadInput
+from scoti.terms.text import counted
 
 if TYPE_CHECKING:
     from scoti.models.version import Epoch

@@ -30,21 +30,21 @@ class Member(nn.Module):
         self.base = nn.Parameter(torch.zeros(terms, 2))
         self.dropout = nn.Dropout(0.3)
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, features: tuple[Tensor, Tensor, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         """Gives logits [B, T, 2], attention [B, T, P] and the hidden patches [B, P, H]."""
-        image, patches, position = features[:, :1], features[:, 1:], self.position
-        summary = self.dropout(torch.cat([image[:, 0], patches.mean(1)], 1).float())
+        image, patches, summary = features
+        position = self.position
         if self.training:
             # Half of the patches teach as much as all of them, in half the time.
             kept = torch.randperm(patches.shape[1])[::2]
             patches, position = patches.index_select(1, kept), position[kept]
         context = _apply(self.context.weight, self.context.bias, self.dropout(image))
         hidden = _apply(self.project.weight, self.project.bias, patches)
-        hidden = functional.gelu(hidden + context + position.to(hidden.dtype))
+        hidden = functional.gelu(hidden.add_(context).add_(position.to(hidden.dtype)))
         scores = _apply(self.attend.weight, self.attend.bias, hidden)
         attention = torch.softmax(scores.transpose(1, 2), 2)
         local = torch.einsum("bth,tkh->btk", (attention @ hidden).float(), self.local)
-        whole = torch.einsum("bc,tkc->btk", summary, self.whole)
+        whole = torch.einsum("bc,tkc->btk", self.dropout(summary), self.whole)
         return self.base + local + whole / 2, attention.float(), hidden
 
 
@@ -64,8 +64,13 @@ class TermHead(nn.Module):
         # Of many images that surely show sand, those that are mostly sand then come first.
         self.emphasis = nn.Buffer(torch.zeros(terms))
 
-    def standardise(self, features: Tensor) -> Tensor:
-        return (features - self.centre.to(features.dtype)) * self.gain.to(features.dtype)
+    def standardise(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """What each member reads: the image's row, the patches, and a summary of both."""
+        centre, gain = self.centre.to(features.dtype), self.gain.to(features.dtype)
+        # Split first: on a strided tensor a linear layer rounds in a way that depends on the batch.
+        image = (features[:, :1] - centre).mul_(gain)
+        patches = (features[:, 1:] - centre).mul_(gain)
+        return image, patches, torch.cat([image[:, 0], patches.mean(1)], 1).float()
 
     def conclude(self, logits: Tensor) -> Tensor:
         """From the two logits of each term, the logit of its final probability."""
@@ -75,8 +80,8 @@ class TermHead(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The members' mean logits and attention, and the first one's patches for the decoder."""
-        features = self.standardise(features)
-        outputs = [member(features) for member in self.members]
+        standardised = self.standardise(features)
+        outputs = [member(standardised) for member in self.members]
         logits = torch.stack([output[0] for output in outputs]).mean(0)
         attention = torch.stack([output[1] for output in outputs]).mean(0)
         return logits, attention, outputs[0][2]
