@@ -9,7 +9,7 @@ from loadtests.benchmarks.outputs import Batch, batches, real_outputs
 from scoti._scorer import Index
 from scoti.archive.feed import changing
 from scoti.archive.rows import count_images, record_version
-from scoti.archive.tables import images, names
+from scoti.archive.tables import images, names, state
 from scoti.hosting import host_services
 from scoti.scoring.rows import Row
 from scoti.settings import Settings
@@ -70,6 +70,8 @@ def insert(database: Database, model: ModelInfo, batch: Batch) -> None:
             )
         ]
         record_version(change.connection, model)
+        # These images have no pixels, so a newer starter must not try to caption them again.
+        change.connection.execute(state.update().values(live_version=model.version))
         change.connection.execute(images.insert(), rows)
         known_as = [{"name": row["name"].lower(), "image_id": row["id"]} for row in rows]
         change.connection.execute(names.insert(), known_as)

@@ -39,15 +39,15 @@ impl Clause {
         }
     }
 
-    /// What the probability is multiplied by, given the n-grams shared with the wording.
+    /// What the probability is multiplied by, given how many of the wording's n-grams of two or
+    /// more words the caption has.
     #[inline]
-    pub fn relation(&self, matches: [u32; ORDERS]) -> f32 {
+    pub fn relation(&self, shared: u32) -> f32 {
         let words = self.wording.longest();
         let possible: u32 = (1..ORDERS as u32)
             .map(|order| words.saturating_sub(order))
             .sum();
-        let missing = possible - matches[1..].iter().sum::<u32>();
-        1.0 - RELATION_WEIGHT * missing as f32 / possible.max(1) as f32
+        1.0 - RELATION_WEIGHT * (possible - shared) as f32 / possible.max(1) as f32
     }
 
     fn score(&self, probability_of: &impl Fn(&str) -> f32, caption: &str) -> Option<f32> {
@@ -62,7 +62,8 @@ impl Clause {
             let holds = probability_of(&factor.term);
             product * if factor.negated { 1.0 - holds } else { holds }
         });
-        Some(probability * self.relation(Counter::new(&self.wording).overlap(caption).matches))
+        let overlap = Counter::new(&self.wording).overlap(caption);
+        Some(probability * self.relation(overlap.matches[1..].iter().sum()))
     }
 }
 

@@ -106,6 +106,7 @@ def plan_downlink(
     flawed: NDArray[np.bool_],
     scores: NDArray[np.float32],
     signatures: NDArray[np.uint8],
+    subjects: NDArray[np.uint8],
     tasks: Sequence[tuple[float, int, float]],
     budget: int,
     novelty_bits: int,

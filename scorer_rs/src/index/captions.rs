@@ -94,21 +94,27 @@ impl Captions {
     }
 
     /// The captions that have the n-gram.
-    pub fn having<'a>(&self, file: &'a Mapped, gram: Gram) -> Result<&'a [u16]> {
+    fn having<'a>(&self, file: &'a Mapped, gram: Gram) -> Result<&'a [u16]> {
         match self.grams.find(file, gram.hash)?.first() {
             Some(&place) => self.postings.get(file, place),
             None => Ok(&[]),
         }
     }
 
-    /// For each caption, how many of the n-grams it has, by order.
-    pub fn matches(&self, file: &Mapped, grams: &[Gram]) -> Result<Vec<[u16; ORDERS]>> {
-        let mut matches = vec![[0u16; ORDERS]; self.texts.count()];
+    /// A value for each caption, to which `count` is applied for each n-gram that the caption has.
+    #[inline]
+    pub fn tally<T: Clone + Default>(
+        &self,
+        file: &Mapped,
+        grams: &[Gram],
+        count: impl Fn(&mut T, usize),
+    ) -> Result<Vec<T>> {
+        let mut tallies = vec![T::default(); self.texts.count()];
         for &gram in grams {
             for &caption in self.having(file, gram)? {
-                matches[caption as usize][gram.order] += 1;
+                count(&mut tallies[usize::from(caption)], gram.order);
             }
         }
-        Ok(matches)
+        Ok(tallies)
     }
 }

@@ -30,7 +30,8 @@ impl<'a> Plan<'a> {
     pub fn scan<'p>(&mut self, gate: &Gate<'_, 'p>, top: &mut Top<'p>) -> Result<()> {
         let segment = &gate.part.segment;
         let (captions, file) = (&segment.header.captions, &segment.file);
-        let matches = captions.matches(file, &self.grams)?;
+        let by_order = |shared: &mut [u16; ORDERS], order: usize| shared[order] += 1;
+        let matches = captions.tally(file, &self.grams, by_order)?;
         let lengths = file.read(captions.lengths)?;
         let mut needed = top.needed(segment.header.newest);
         for (caption, (&shared, &words)) in matches.iter().zip(lengths).enumerate().rev() {

@@ -17,6 +17,8 @@ use crate::tokens::has_phrase;
 
 /// Below any score.
 const FILTERED: f32 = -1.0;
+/// In place of a count, for a caption that lacks a quoted phrase.
+const NO_PHRASE: i16 = -1;
 
 /// A clause with what every part needs of it.
 pub struct Plan<'a> {
@@ -32,7 +34,8 @@ impl<'a> Plan<'a> {
     }
 
     /// None when no row of the part can get the score that is needed.
-    fn open<'p>(&self, part: &'p Part, needed: f32) -> Result<Option<Scan<'p>>> {
+    #[inline(always)]
+    fn open<'p>(&'p self, part: &'p Part, needed: f32) -> Result<Option<Scan<'p>>> {
         let bound = self.clause.factors.iter().fold(1.0, |bound, factor| {
             let range = part
                 .stored(&factor.term)
@@ -48,8 +51,15 @@ impl<'a> Plan<'a> {
         if bound < needed {
             return Ok(None);
         }
-        let by_caption = self.caption_factors(part)?;
-        let best_caption = by_caption.iter().copied().reduce(f32::max).unwrap_or(1.0);
+        let shared = self.shared_grams(part)?;
+        let most_shared = shared
+            .iter()
+            .fold(NO_PHRASE, |most, &count| most.max(count));
+        let best_caption = if shared.is_empty() {
+            1.0
+        } else {
+            self.relation(most_shared)
+        };
         if best_caption == FILTERED || bound * best_caption < needed {
             return Ok(None);
         }
@@ -58,50 +68,62 @@ impl<'a> Plan<'a> {
         let factors = factors.collect::<Result<_>>()?;
         Ok(Some(Scan {
             factors,
-            by_caption,
+            plan: self,
+            shared,
             best_caption,
             bounds: [0.0; BLOCK],
         }))
     }
 
-    /// What each distinct caption multiplies a probability by. Empty when captions do not matter.
-    fn caption_factors(&self, part: &Part) -> Result<Vec<f32>> {
+    /// For each distinct caption, how many of the related n-grams it has, or `NO_PHRASE`.
+    /// Empty when captions do not matter.
+    #[inline(always)]
+    fn shared_grams(&self, part: &Part) -> Result<Vec<i16>> {
         if self.related.is_empty() && self.clause.phrases.is_empty() {
             return Ok(Vec::new());
         }
-        let segment = &part.segment;
-        let matches = segment
-            .header
-            .captions
-            .matches(&segment.file, &self.related)?;
-        let relation = |shared: &[u16; ORDERS]| self.clause.relation(shared.map(u32::from));
-        let mut factors: Vec<f32> = matches.iter().map(relation).collect();
+        let mut shared = count_grams(part, &self.related)?;
         for phrase in &self.clause.phrases {
-            filter_by_phrase(part, phrase, &mut factors)?;
+            filter_by_phrase(part, phrase, &mut shared)?;
         }
-        Ok(factors)
+        Ok(shared)
+    }
+
+    #[inline(always)]
+    fn relation(&self, shared: i16) -> f32 {
+        u32::try_from(shared).map_or(FILTERED, |shared| self.clause.relation(shared))
     }
 }
 
-fn filter_by_phrase(part: &Part, phrase: &Phrase, factors: &mut [f32]) -> Result<()> {
+fn count_grams(part: &Part, grams: &[Gram]) -> Result<Vec<i16>> {
+    let segment = &part.segment;
+    segment
+        .header
+        .captions
+        .tally(&segment.file, grams, |count, _| *count += 1)
+}
+
+fn filter_by_phrase(part: &Part, phrase: &Phrase, shared: &mut [i16]) -> Result<()> {
     let (captions, file) = (&part.segment.header.captions, &part.segment.file);
     let length = phrase.len();
     let mut wanted = grams(std::slice::from_ref(phrase));
     wanted.retain(|gram| gram.order + 1 == length.min(ORDERS));
-    for (caption, shared) in captions.matches(file, &wanted)?.iter().enumerate() {
+    for (caption, &count) in count_grams(part, &wanted)?.iter().enumerate() {
         // A longer phrase's n-grams could all be there, but apart.
-        let found = usize::from(shared.iter().sum::<u16>()) == wanted.len()
+        let found = count as usize == wanted.len()
             && (length <= ORDERS || has_phrase(captions.text(file, caption)?, phrase));
         if !found {
-            factors[caption] = FILTERED;
+            shared[caption] = NO_PHRASE;
         }
     }
     Ok(())
 }
 
 struct Scan<'p> {
+    plan: &'p Plan<'p>,
     factors: Vec<(Column<'p>, bool)>,
-    by_caption: Vec<f32>,
+    shared: Vec<i16>,
+    /// The most that any caption of the part multiplies a probability by.
     best_caption: f32,
     /// For each block of the stretch being scanned, the most that its probabilities can give.
     bounds: [f32; BLOCK],
@@ -168,10 +190,10 @@ pub fn scan<'p>(plans: &[Plan], gate: &Gate<'_, 'p>, top: &mut Top<'p>) -> Resul
                     & first_bits(segment.rows() - first_row);
                 for place in highest_first(rows) {
                     let mut factor = 1.0;
-                    if !scan.by_caption.is_empty() {
+                    if !scan.shared.is_empty() {
                         let of_row = segment.header.captions.of_row;
                         let caption = segment.file.item(of_row, first_row + place)?;
-                        factor = scan.by_caption[usize::from(caption)];
+                        factor = scan.plan.relation(scan.shared[usize::from(caption)]);
                     }
                     if factor != FILTERED {
                         scores[place] = scores[place].max(products[place] * factor);
