@@ -278,6 +278,8 @@ def test_a_missions_or_cameras_name_is_a_filter_by_itself_unless_it_was_learned(
     assert (query.reading, query.missions, query.cameras) == ("sand", ("curiosity",), ("navcam",))
     assert notes_of(query) == {"curiosity": "filter", "navcam": "filter"}
     assert load_glossary().names_of("mission", "Curiosity") == ("Curiosity", "msl")
+    assert load_glossary().names_of("camera", "Mastcam-Z") == ("Mastcam-Z", "mcz")
+    assert parse("Mastcam-Z boulders").cameras == ("mastcamz",)
     assert parse("Mars 2020 boulders").missions == ("mars2020",)
     assert parse("mahli", "mahli").reading == "mahli"
 

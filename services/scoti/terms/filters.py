@@ -21,7 +21,7 @@ _FILTER = re.compile(
             (?!\w|[-.,]\d)
           | [^\s;()]*)
         | \bbetween\s+sols?\s+(?P<first>{_NUMBER})\s+and\s+(?:sol\s+)?(?P<last>{_NUMBER})
-        | \b(?P<word>mars[ -]?2020\b|\w+)
+        | \b(?P<word>mars[ -]2020\b|mastcam[ -]z\b|\w+)
       )""",
     re.VERBOSE | re.IGNORECASE,
 )

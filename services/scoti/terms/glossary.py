@@ -54,7 +54,7 @@ class Glossary:
 
     def names_of(self, field: str, name: str) -> tuple[str, ...]:
         """A mission's or camera's name, with those that labels have for it."""
-        return (name, *self.names.get(field, {}).get(" ".join(tokenize(name)), ()))
+        return (name, *self.names.get(field, {}).get("".join(tokenize(name)), ()))
 
     @cached_property
     def _implications(self) -> dict[str, frozenset[str]]:
@@ -106,7 +106,10 @@ def _parse(text: str) -> Glossary:
 
     describing, joining, places, filler = (_phrases(document, key) for key in _WORD_LISTS)
     names = {
-        field: {_plain(name): _phrases(table, name) for name in _table(table, f"[names.{field}]")}
+        field: {
+            _plain(name).replace(" ", ""): _phrases(table, name)
+            for name in _table(table, f"[names.{field}]")
+        }
         for field, table in _table(document.get("names", {}), "[names]", _NAMED_FIELDS).items()
     }
     digest = hashlib.sha256(repr(document).encode()).hexdigest()[:16]
