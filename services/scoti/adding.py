@@ -66,24 +66,37 @@ def add_products(client: Client, found: Found) -> Iterator[pb.AddResult]:
     for batch in _batches(in_place, _FILES_A_CALL):
         yield from _register(client, batch)
     for batch in _batches(to_upload, _UPLOADS_A_CALL):
-        yield from _upload(client, batch)
+        for result in _upload(client, batch):
+            result.cause = result.cause.removeprefix(f"{found.unpacked}{os.sep}")
+            yield result
 
 
 def _register(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
     files = [
         pb.LocalFile(
-            data_path=os.fsencode(product.data.absolute()),
-            label_path=os.fsencode(product.label.absolute()) if product.label else b"",
+            data_path=_lasting_path(product.data),
+            label_path=_lasting_path(product.label) if product.label else b"",
         )
         for product in products
     ]
     replies = client.archive.RegisterFiles(pb.RegisterFilesRequest(files=files))
-    results = itertools.chain.from_iterable(reply.results for reply in replies)
+    results = (result for reply in replies for result in reply.results)
+    return _with_folders(products, results)
+
+
+def _with_folders(
+    products: list[Product], results: Iterator[pb.AddResult]
+) -> Iterator[pb.AddResult]:
     for product, result in zip(products, results, strict=True):
         if result.cause.startswith(result.name):
             # One name can be in several folders.
             result.cause = _text(f"{product.data.parent}{os.sep}{result.cause}")
         yield result
+
+
+def _lasting_path(path: Path) -> bytes:
+    """One that does not lead through the working folder."""
+    return os.fsencode(path.parent.resolve() / path.name if ".." in path.parts else path.absolute())
 
 
 def _upload(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
@@ -108,8 +121,8 @@ def _upload(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
         else:
             new.append(product)
     chunks = itertools.chain.from_iterable(map(chunks_of, new))
-    for reply in client.archive.UploadImages(pb.UploadImagesRequest(chunk=c) for c in chunks):
-        yield from reply.results
+    replies = client.archive.UploadImages(pb.UploadImagesRequest(chunk=c) for c in chunks)
+    yield from _with_folders(new, (result for reply in replies for result in reply.results))
 
 
 def _skipped(path: Path, cause: str) -> pb.AddResult:

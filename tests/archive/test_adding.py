@@ -11,13 +11,27 @@ from scoti import Client
 from scoti.errors import BadInput, NotFound
 from scoti.v1 import archive_pb2 as pb
 from scoti.v1.image_pb2 import FileChunk
-from tests.archive.calls import get, read, status
+from tests.archive.calls import accept, get, read, status
 
 ADDED, THERE, SKIPPED = (
     pb.AddResult.OUTCOME_ADDED,
     pb.AddResult.OUTCOME_ALREADY_THERE,
     pb.AddResult.OUTCOME_SKIPPED,
 )
+LABEL = """PDS_VERSION_ID = PDS3
+RECORD_TYPE = FIXED_LENGTH
+RECORD_BYTES = 64
+FILE_RECORDS = 64
+^IMAGE = "m.img"
+PLANET_DAY_NUMBER = {sol}
+OBJECT = IMAGE
+LINES = 64
+LINE_SAMPLES = 64
+SAMPLE_TYPE = UNSIGNED_INTEGER
+SAMPLE_BITS = 8
+END_OBJECT = IMAGE
+END
+"""
 
 
 def outcomes(client, *sources):
@@ -81,6 +95,33 @@ def test_a_caller_finds_at_once_what_it_added(deploy, folder):
 def test_an_overwritten_file_is_never_served_as_the_old_image(client, folder, ids, scenes):
     shutil.copy(scenes[5][0], min(folder.iterdir()))
     assert not get(client, ids[0]).has_original
+
+
+def test_an_overwritten_image_goes_unless_it_lives_on_or_has_a_caption(client, folder, ids, scenes):
+    accept(client, ids[1], "sand")
+    paths = sorted(folder.iterdir())
+    shutil.copy(paths[2], folder / "z kept.jpg")
+    for path, (other, _) in zip(paths, scenes[5:], strict=False):
+        shutil.copy(other, path)
+    list(client.add([folder]))
+    left = client.archive.BatchGetImages(pb.BatchGetImagesRequest(ids=ids)).images
+    assert [image.id for image in left] == ids[1:]
+    assert status(client).images == 5
+
+
+def test_a_copy_under_its_mission_name_brings_the_metadata(client, folder, ids):
+    shutil.copy(min(folder.iterdir()), folder / "0077ML0000010000100001E01_DRCL.jpg")
+    list(client.add([folder]))
+    assert get(client, ids[0]).image.metadata.sol == 77
+    assert status(client).images == 3
+
+
+def test_a_corrected_label_is_read_again(client, tmp_path):
+    (tmp_path / "m.img").write_bytes(bytes(range(256)) * 16)
+    for sol in (5, 77):
+        (tmp_path / "m.lbl").write_text(LABEL.format(sol=sol))
+        [result] = client.add([tmp_path / "m.img"])
+        assert get(client, result.image_id).image.metadata.sol == sol
 
 
 def test_one_name_in_two_folders_needs_its_folder(client, tmp_path, scenes):

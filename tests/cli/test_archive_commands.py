@@ -41,7 +41,8 @@ def test_add_names_what_it_skipped_and_show_and_remove_work_on_the_rest(scoti, f
     assert "[red]" in printed
     assert "\x1b" not in printed
 
-    assert "nothing.jpg" in scoti("remove", shown["id"], "nothing.jpg", status=1).stderr
+    elsewhere = f"/another/folder/{shown['name']}"
+    assert "not in the archive" in scoti("remove", shown["id"], elsewhere, status=1).stderr
     assert "Removed 1 image." in scoti("remove", shown["id"]).stderr
 
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, select
 
 from scoti.archive.feed import changing
 from scoti.archive.lookup import MAX_BATCH, check_batch
 from scoti.archive.rows import count_images
-from scoti.archive.tables import images, removals, state
+from scoti.archive.tables import files, images, removals, state, term_examples, uploads
 from scoti.storage.database import Database
 from scoti.v1.image_pb2 import AcceptedCaption
 
@@ -44,14 +44,25 @@ def set_accepted_captions(database: Database, captions: Mapping[str, AcceptedCap
                 _count_accepted(change.connection, gained)
 
 
-def remove_images(database: Database, ids: Sequence[str]) -> list[str]:
+def remove_if_abandoned(database: Database, ids: Sequence[str]) -> list[str]:
+    """Removes those that no file holds any more, unless people have worked on them."""
+    unheld = [
+        ~exists().where(table.c.image_id == images.c.id)
+        for table in (files, uploads, term_examples)
+    ]
+    return remove_images(database, ids, images.c.accepted_text.is_(None), *unheld) if ids else []
+
+
+def remove_images(
+    database: Database, ids: Sequence[str], *conditions: ColumnElement[bool]
+) -> list[str]:
     """Gives the ids of those that were there."""
     check_batch(ids)
     with changing(database) as change:
         connection = change.connection
         rows = connection.execute(
             images.delete()
-            .where(images.c.id.in_(ids))
+            .where(images.c.id.in_(ids), *conditions)
             .returning(images.c.id, images.c.number, images.c.version, images.c.accepted_text)
         ).all()
         lost: Counter[str] = Counter()

@@ -99,6 +99,13 @@ def local_product(data_path: bytes, label_path: bytes | None) -> Product:
     )
 
 
+def stamp_of(product: Product) -> tuple[int, int]:
+    """The data file's size, and a time that changes when either file does."""
+    status = product.data.stat()
+    label_time = product.label.stat().st_mtime_ns if product.label else 0
+    return status.st_size, status.st_mtime_ns ^ label_time
+
+
 def _check_exists(connection: Connection, image_id: str) -> None:
     if not connection.scalar(select(images.c.id).where(images.c.id == image_id)):
         raise NotFound(f"{image_id}: no image in the archive has that id.")
@@ -107,12 +114,11 @@ def _check_exists(connection: Connection, image_id: str) -> None:
 def _if_unchanged(place: Row[Any]) -> Product | None:
     product = local_product(place.path, place.label_path)
     with suppress(OSError):
-        status = product.data.stat()
+        size, modified = stamp_of(product)
         # A copy from a backup has a new time and the same content.
-        same = status.st_size == place.size_bytes and (
-            status.st_mtime_ns == place.modified_ns or id_of(product.data) == place.image_id
-        )
-        if same and (product.label is None or product.label.is_file()):
+        if size == place.size_bytes and (
+            modified == place.modified_ns or id_of(product.data) == place.image_id
+        ):
             return product
     return None
 

@@ -4,13 +4,14 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
 from scoti.cli.console import as_text, note, progress_bar, show, show_json
-from scoti.errors import BadInput
+from scoti.errors import BadInput, NotFound
 from scoti.terms.text import counted
 
 if TYPE_CHECKING:
@@ -111,7 +112,7 @@ def show_image(
     from scoti.v1.archive_pb2 import GetImageRequest
 
     with connect(load_settings(data, server), ["archive"]) as client:
-        reply = client.archive.GetImage(GetImageRequest(reference=as_text(name)))
+        reply = client.archive.GetImage(GetImageRequest(reference=_reference(client, name)))
     image, metadata = reply.image, reply.image.metadata
     record = {
         "id": image.id,
@@ -148,14 +149,38 @@ def remove(
     server: Server = None,
 ) -> None:
     """Take images out of the archive. Your own files stay where they are."""
-    from scoti.v1.archive_pb2 import GetImageRequest, RemoveImagesRequest
+    from scoti.v1.archive_pb2 import RemoveImagesRequest
 
     with connect(load_settings(data, server), ["archive"]) as client:
         # Every name is checked first, so that a wrong one changes nothing.
-        requests = [GetImageRequest(reference=as_text(name)) for name in names]
-        ids = [client.archive.GetImage(request).image.id for request in requests]
+        ids = [_id_to_remove(client, name) for name in names]
         removed = sum(
             client.archive.RemoveImages(RemoveImagesRequest(ids=[image_id])).removed
             for image_id in ids
         )
     note(f"Removed {counted(removed, 'image')}.")
+
+
+def _reference(client: "Client", name: str) -> str:
+    """The id of a file that is here and in the archive. Anything else goes by its name."""
+    from scoti.archive.image_id import image_id
+    from scoti.v1.archive_pb2 import BatchGetImagesRequest
+
+    if os.path.isfile(name):  # noqa: PTH113 - Path.is_file raises on a very long name
+        its_id = image_id(Path(name))
+        if client.archive.BatchGetImages(BatchGetImagesRequest(ids=[its_id])).images:
+            return its_id
+    return as_text(name)
+
+
+def _id_to_remove(client: "Client", name: str) -> str:
+    from scoti.v1.archive_pb2 import GetImageRequest
+
+    reference = _reference(client, name)
+    image = client.archive.GetImage(GetImageRequest(reference=reference)).image
+    if os.sep in reference:
+        raise NotFound(
+            f"{name}: that file is not in the archive, or no longer here. To remove the image "
+            f"named {image.name}, give that name alone, or its id, {image.id}."
+        )
+    return image.id
