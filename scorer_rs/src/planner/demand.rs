@@ -6,7 +6,7 @@ use super::{LIKELY, POSSIBLE, Task};
 const HALVED_AFTER: f32 = 8.0;
 /// Worth falls in steps. If it fell with every image, the whole queue would have to be rated
 /// again each time, and planning would take quadratic time.
-const STEP: f32 = 0.92;
+const STEP: f32 = 0.87;
 
 struct Account {
     weight: f32,

@@ -36,6 +36,8 @@ pub struct Problem<'a> {
     pub scores: &'a [f32],
     /// The candidates', then those of the images that were sent before.
     pub signatures: &'a [Signature],
+    /// For the same images, a bit for each thing that they likely show.
+    pub subjects: &'a [u128],
     pub tasks: &'a [Task],
     pub budget: u64,
     /// The part of the budget that is kept for images unlike all others.

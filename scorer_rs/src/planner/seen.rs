@@ -92,6 +92,11 @@ impl<'a> Seen<'a> {
         }
     }
 
+    /// As of the image's last comparison. It can only have fallen since.
+    pub fn last_freshness(&self, image: usize) -> f32 {
+        self.likenesses[image].freshness()
+    }
+
     pub fn likeness(&mut self, image: usize) -> Likeness {
         self.likeness_unless_nearer(image, 0)
     }
@@ -117,7 +122,7 @@ fn compare(seen: &Seen, image: usize, enough: u32, likeness: &mut Likeness) {
     let leaves = leaves_of.get(image).map_or(&[][..], |leaves| leaves);
     let groups = leaves.iter().map(|&leaf| &seen.leaves[leaf as usize]);
     for (at, group) in std::iter::once(&seen.first).chain(groups).enumerate() {
-        if likeness.distance < enough {
+        if at > 0 && likeness.distance < enough {
             return;
         }
         let start = likeness.compared[at] as usize;

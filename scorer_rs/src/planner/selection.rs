@@ -1,26 +1,40 @@
 //! The greedy choices. An image's rating only falls as others are chosen, so each choice keeps
 //! old ratings in a heap as upper bounds, and rates again only what reaches the top.
 
-use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::demand::{Demand, first_highest};
 use super::seen::Seen;
-use super::signature::BITS;
 use super::{Cause, LIKELY, POSSIBLE, Problem, Verdict};
 
 /// No frame counts as smaller than the median likely match over this.
 const SMALLEST_COST: u64 = 4;
 /// When the most novel image does not fit, one that does must be at least this nearly as novel.
 const NEARLY_AS_NOVEL: f32 = 0.8;
+/// An image of a subject that no seen image shows counts as this much farther from them all.
+const NEW_SUBJECT_LEAD: u32 = 64;
 
-/// Ratings with their images: the highest first, and of equals the earliest.
-type Queue = BinaryHeap<(u32, Reverse<u32>)>;
+/// An image with its rating, in one word: the highest rating leads, and of equals the earliest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rated(u64);
+
+impl Rated {
+    fn new(rating: u32, image: usize) -> Self {
+        Self(u64::from(rating) << 32 | u64::from(!(image as u32)))
+    }
+
+    fn parts(self) -> (u32, usize) {
+        ((self.0 >> 32) as u32, !(self.0 as u32) as usize)
+    }
+}
+
+type Queue = BinaryHeap<Rated>;
 
 pub struct Selection<'a> {
     problem: &'a Problem<'a>,
     demand: Demand,
     seen: Seen<'a>,
+    subjects_seen: u128,
     chosen: Vec<bool>,
     least_cost: u64,
     pub bits_left: u64,
@@ -41,6 +55,9 @@ impl<'a> Selection<'a> {
             problem,
             demand: Demand::new(problem.tasks),
             seen,
+            subjects_seen: problem.subjects[images..]
+                .iter()
+                .fold(0, |all, its| all | its),
             chosen: vec![false; images],
             least_cost: sizes
                 .get(sizes.len() / 2)
@@ -51,11 +68,13 @@ impl<'a> Selection<'a> {
     }
 
     pub fn must_sends(&mut self) -> Vec<Verdict> {
-        let problem = self.problem;
-        let wanted = (0..problem.bits.len()).filter(|&image| problem.must_send[image]);
-        wanted
-            .filter_map(|i| self.fits(i, 0).then(|| self.choose(i, Cause::MustSend)))
-            .collect()
+        let mut picks = Vec::new();
+        for image in 0..self.chosen.len() {
+            if self.problem.must_send[image] && self.fits(image, 0) {
+                picks.push(self.choose(image, Cause::MustSend));
+            }
+        }
+        picks
     }
 
     /// The best value per bit first, leaving `reserve` bits.
@@ -82,27 +101,28 @@ impl<'a> Selection<'a> {
         let sound = self
             .fitting(0)
             .filter(|&i| !self.problem.flawed[i] && self.seen.knows(i));
-        let mut queue: Queue = sound
-            .map(|image| (BITS as u32, Reverse(image as u32)))
-            .collect();
-        let (mut picks, mut least_distance) = (Vec::new(), 1);
-        while let Some((bound, Reverse(at))) = queue.pop() {
-            let image = at as usize;
-            if bound < least_distance || self.bits_left == reserve {
+        let mut queue: Queue = sound.map(|image| Rated::new(u32::MAX, image)).collect();
+        let (mut picks, mut least) = (Vec::new(), None);
+        while let Some((bound, image)) = queue.pop().map(Rated::parts) {
+            if least.is_some_and(|least| bound < least) {
                 break;
             }
-            if least_distance > 1 && !self.fits(image, reserve) {
+            if least.is_some() && !self.fits(image, reserve) {
                 continue;
             }
-            let likeness = self.seen.likeness_unless_nearer(image, bound);
-            if likeness.distance < bound {
-                queue.push((likeness.distance, Reverse(at)));
+            let unseen = self.problem.subjects[image] & !self.subjects_seen != 0;
+            let lead = if unseen { NEW_SUBJECT_LEAD } else { 0 };
+            let likeness = self
+                .seen
+                .likeness_unless_nearer(image, bound.saturating_sub(lead));
+            if likeness.distance + lead < bound {
+                queue.push(Rated::new(likeness.distance + lead, image));
             } else if likeness.freshness() < 0.5 {
                 continue;
             } else if self.fits(image, reserve) {
                 picks.push(self.choose(image, Cause::Novel));
             } else {
-                least_distance = (bound as f32 * NEARLY_AS_NOVEL) as u32;
+                least = Some((bound as f32 * NEARLY_AS_NOVEL) as u32);
             }
         }
         picks
@@ -122,12 +142,12 @@ impl<'a> Selection<'a> {
             } else {
                 best
             };
-            (rating.to_bits(), Reverse(image as u32))
+            Rated::new(rating.to_bits(), image)
         });
         let mut queue: Queue = rated.collect();
         let most_wanted = std::iter::from_fn(|| queue.pop()).take(count);
         most_wanted
-            .map(|(_, Reverse(image))| self.explain(image as usize))
+            .map(|rated| self.explain(rated.parts().1))
             .collect()
     }
 
@@ -161,21 +181,26 @@ impl<'a> Selection<'a> {
     ) -> Vec<Verdict> {
         // Floats that are not negative sort as their bits do.
         let entry = |this: &Self, image: usize, freshness: f32| {
-            rate(this, image, freshness).map(|rating| (rating.to_bits(), Reverse(image as u32)))
+            rate(this, image, freshness).map(|rating| Rated::new(rating.to_bits(), image))
         };
         let mut queue: Queue = self
             .fitting(reserve)
             .filter_map(|i| entry(self, i, 1.0))
             .collect();
         let mut picks = Vec::new();
-        while let Some((_, Reverse(at))) = queue.pop() {
-            let image = at as usize;
+        while let Some((_, image)) = queue.pop().map(Rated::parts) {
             if !self.fits(image, reserve) {
                 continue;
             }
-            let freshness = self.seen.likeness(image).freshness();
-            match entry(self, image, freshness) {
-                Some(now) if queue.peek().is_some_and(|&next| next > now) => queue.push(now),
+            let leads = |now| queue.peek().is_none_or(|&next| now > next);
+            // Comparing costs far more than rating, so only an image that still leads is compared.
+            let mut now = entry(self, image, self.seen.last_freshness(image));
+            if now.is_some_and(leads) {
+                let freshness = self.seen.likeness(image).freshness();
+                now = entry(self, image, freshness);
+            }
+            match now {
+                Some(now) if !leads(now) => queue.push(now),
                 Some(_) => picks.push(self.choose(image, cause)),
                 None => {}
             }
@@ -206,6 +231,7 @@ impl<'a> Selection<'a> {
         self.chosen[image] = true;
         self.bits_left -= self.problem.bits[image];
         self.seen.add(image);
+        self.subjects_seen |= self.problem.subjects[image];
         verdict
     }
 

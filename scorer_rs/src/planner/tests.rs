@@ -33,6 +33,8 @@ struct Case {
     flawed: Vec<bool>,
     scores: Vec<f32>,
     signatures: Vec<Signature>,
+    /// Images past its end show nothing.
+    subjects: Vec<u128>,
     tasks: Vec<Task>,
     budget: u64,
     novelty_bits: u64,
@@ -48,6 +50,7 @@ impl Case {
             flawed: vec![false; images],
             scores: scores.concat(),
             signatures: (0..images as u64).map(subject).collect(),
+            subjects: Vec::new(),
             tasks: vec![OPEN; TASKS],
             budget: u64::MAX,
             novelty_bits: 0,
@@ -55,12 +58,15 @@ impl Case {
     }
 
     fn plan(&self) -> Plan {
+        let mut subjects = self.subjects.clone();
+        subjects.resize(self.signatures.len(), 0);
         let problem = Problem {
             bits: &self.bits,
             must_send: &self.must_send,
             flawed: &self.flawed,
             scores: &self.scores,
             signatures: &self.signatures,
+            subjects: &subjects,
             tasks: &self.tasks,
             budget: self.budget,
             novelty_bits: self.novelty_bits,
@@ -115,6 +121,7 @@ fn any_case() -> impl Strategy<Value = Case> {
                     .map(|s| s.powi(4))
                     .collect(),
                 signatures: views.chain(sent.into_iter().map(subject)).collect(),
+                subjects: images.iter().map(|image| 1 << image.4).collect(),
                 tasks,
                 budget,
                 novelty_bits,
@@ -193,13 +200,13 @@ proptest! {
     }
 
     #[test]
-    fn signatures_differ_by_the_angle(angle in 0.1..3f32, width in prop_oneof![Just(64), Just(1536)]) {
-        let drawn = |seed| (0..width).map(move |at| f32::from(subject(seed + at)[0] & 1) - 0.5);
+    fn signatures_differ_by_the_angle(angle in 0.1..3f32, width in prop_oneof![Just(64u64), Just(1536)]) {
+        let drawn = || (0..width).map(move |at| f32::from(subject(at)[0] & 1) - 0.5);
         // Turning each pair of values by the angle turns the whole vector by it.
-        let plain: Vec<f32> = drawn(0).collect();
+        let plain: Vec<f32> = drawn().collect();
         let (sin, cos) = angle.sin_cos();
         let turned = plain.chunks(2).flat_map(|p| [p[0] * cos - p[1] * sin, p[0] * sin + p[1] * cos]);
-        let both: Vec<f32> = drawn(0).chain(turned).collect();
+        let both: Vec<f32> = drawn().chain(turned).collect();
         let signatures = sign(&both, width as usize);
         let apart = distance(&signatures[0], &signatures[1]) as f32;
         prop_assert!((apart - distance_at(cos)).abs() < 60.0);
@@ -252,7 +259,7 @@ fn twice_the_weight_gets_more_of_a_pass() {
 #[test]
 fn the_novelty_share_goes_to_the_one_new_subject() {
     let mut case = Case::of(&[vec![[0.9]; 20], vec![[0.0]; 21]].concat());
-    (20..40).for_each(|image| case.signatures[image] = view(99, image as u64, 150));
+    (0..40).for_each(|image| case.signatures[image] = view(99, image as u64, 150));
     case.signatures.push(subject(99));
     let order = Case {
         budget: 1000,
@@ -267,6 +274,19 @@ fn the_novelty_share_goes_to_the_one_new_subject() {
         .map(|v| v.image)
         .collect();
     assert_eq!((novel, order.len()), (vec![40], 10));
+}
+
+#[test]
+fn of_images_about_as_far_from_all_seen_one_that_shows_something_new_is_the_novel_one() {
+    let mut case = Case {
+        budget: 100,
+        novelty_bits: 100,
+        ..Case::of(&[[0.0]; 10])
+    };
+    case.signatures.push(subject(99));
+    case.subjects = vec![0b01; 11];
+    case.subjects[7] = 0b11;
+    assert_eq!(case.order(), [7]);
 }
 
 #[test]

@@ -47,6 +47,7 @@ fn plan_downlink(
     flawed: PyReadonlyArray1<bool>,
     scores: PyReadonlyArray2<f32>,
     signatures: PyReadonlyArray2<u8>,
+    subjects: PyReadonlyArray2<u8>,
     tasks: Vec<(f32, u32, f32)>,
     budget: u64,
     novelty_bits: u64,
@@ -58,6 +59,7 @@ fn plan_downlink(
         || scores.shape() != [images, tasks.len()]
         || signatures.shape()[0] < images
         || signatures.shape()[1] != signature::BYTES
+        || subjects.shape() != [signatures.shape()[0], size_of::<u128>()]
     {
         return Err(PyValueError::new_err(
             "every array needs a whole row for each candidate",
@@ -69,12 +71,15 @@ fn plan_downlink(
         recent_matches,
     };
     let tasks: Vec<Task> = tasks.into_iter().map(task).collect();
+    let subjects = subjects.as_slice()?.as_chunks().0;
+    let subjects: Vec<u128> = subjects.iter().copied().map(u128::from_le_bytes).collect();
     let problem = Problem {
         bits: bits.as_slice()?,
         must_send: must_send.as_slice()?,
         flawed: flawed.as_slice()?,
         scores: scores.as_slice()?,
         signatures: signatures.as_slice()?.as_chunks().0,
+        subjects: &subjects,
         tasks: &tasks,
         budget,
         novelty_bits,

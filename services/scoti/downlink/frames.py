@@ -16,7 +16,8 @@ class Flaw(StrEnum):
     NONE = ""
     BLANK = "blank"
     NOISE = "noise"
-    # The rest of the frame may still match a task.
+    # These two may still match a task.
+    ARTIFACT = "an image artifact"
     PARTLY_MISSING = "partly missing"
     UNREADABLE = "unreadable"
 

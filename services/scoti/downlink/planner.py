@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scoti import _scorer
 from scoti.downlink.budget import checked_bits
 from scoti.downlink.frames import NO_SIGNATURE, Frame
-from scoti.downlink.relevance import task_scores
+from scoti.downlink.relevance import subjects_of, task_scores
 from scoti.downlink.tasks import MAX_TASKS, Task
 from scoti.downlink.verdicts import Cause, Verdict
 from scoti.errors import BadInput
@@ -80,7 +80,7 @@ def plan(
     if policy.ranker is Ranker.TERMS:
         lately = task_scores(sent[-_RECENT:], terms, queries, glossary)
         recent = (lately >= _scorer.LIKELY).sum(axis=0)
-        order, waiting = _by_value(frames, sent, tasks, scores, recent.tolist(), policy)
+        order, waiting = _by_value(frames, sent, terms, tasks, scores, recent.tolist(), policy)
         notes = list(dict.fromkeys(str(note) for query in queries for note in query.notes))
     else:
         texts = [text for q, on in zip(queries, live, strict=True) if on for text in q.tasks]
@@ -100,6 +100,7 @@ def read_tasks(tasks: Sequence[Task], terms: Sequence[str], glossary: Glossary) 
 def _by_value(
     frames: Sequence[Frame],
     sent: Sequence[Frame],
+    terms: Sequence[str],
     tasks: Sequence[Task],
     scores: NDArray[np.float32],
     recent: Sequence[int],
@@ -122,6 +123,7 @@ def _by_value(
         flawed=np.array([bool(frame.flaw) for frame in frames], bool),
         scores=scores,
         signatures=np.frombuffer(signatures, np.uint8).reshape(-1, _scorer.SIGNATURE_BYTES),
+        subjects=subjects_of(seen, terms),
         tasks=[(task.weight, task.room, had) for task, had in zip(tasks, recent, strict=True)],
         budget=policy.budget,
         novelty_bits=policy.novelty_bits,

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from scoti import _scorer
 from scoti.downlink.frames import Flaw, Frame, pack, unpack
 from scoti.scoring.rankers import Ranker, score_candidates
 from scoti.scoring.selection import _meant_by as meant_by
@@ -14,7 +15,8 @@ from scoti.terms.query import Query
 
 # A frame with less than this for a term that a clause needs is given 0 without being scored.
 _HOPELESS = 0.02
-_WORTH = {Flaw.NONE: 1.0, Flaw.PARTLY_MISSING: 0.5}
+_WORTH = {Flaw.NONE: 1.0, Flaw.ARTIFACT: 1.0, Flaw.PARTLY_MISSING: 0.5}
+_TERM_BITS = 127
 
 
 def task_scores(
@@ -37,6 +39,17 @@ def task_scores(
         )
     worth = [_WORTH.get(frame.flaw, 0.0) for frame in frames]
     return scores * np.array(worth, np.float32)[:, None]
+
+
+def subjects_of(frames: Sequence[Frame], terms: Sequence[str]) -> NDArray[np.uint8]:
+    """128 bits a frame. The first says that it shows no known term, and the terms share the rest."""
+    likely = unpack([frame.probabilities for frame in frames], len(terms)) >= _scorer.LIKELY
+    bits = np.zeros((len(frames), 1 + _TERM_BITS), bool)
+    bits[:, 0] = ~likely.any(axis=1)
+    for start in range(0, len(terms), _TERM_BITS):
+        part = likely[:, start : start + _TERM_BITS]
+        bits[:, 1 : 1 + part.shape[1]] |= part
+    return np.packbits(bits, axis=1)
 
 
 def by_captions(frames: Sequence[Frame], glossary: Glossary) -> tuple[list[Frame], list[str]]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoti.downlink.flaws import flaw_of
-from scoti.downlink.frames import Frame, pack, signatures_of
+from scoti.downlink.frames import Flaw, Frame, pack, signatures_of
 from scoti.errors import BadInput
 from scoti.images.picture import Picture, open_picture
 from scoti.images.products import Product
@@ -18,7 +18,6 @@ from scoti.rpc.image_messages import floats
 from scoti.v1.image_pb2 import ModelOutput
 
 _VIEWS_A_BATCH = 32
-_ARTIFACT = "image artifact"
 
 # Runs the model, in this process or on a server.
 Describe = Callable[[Sequence[Views]], Iterable[ModelOutput]]
@@ -80,14 +79,14 @@ def _describe(batch: list[_Opened | Unreadable], describe: Describe) -> list[Sig
 
 def _sighting(file: _Opened, output: ModelOutput) -> Sighting:
     embedding, metadata = floats(output.embedding), file.picture.metadata
-    recognised = not output.unfamiliar and _ARTIFACT not in output.caption
+    flaw = flaw_of(file.picture.image, recognised=not output.unfamiliar)
     frame = Frame(
         name=display_name(file.product.data),
         bits=8 * file.product.data.stat().st_size,
         caption=output.caption,
         probabilities=pack(floats(output.term_probabilities)),
         signature=signatures_of([embedding])[0],
-        flaw=flaw_of(file.picture.image, recognised=recognised),
+        flaw=flaw or (Flaw.ARTIFACT if output.caption == "image artifact" else Flaw.NONE),
         mission=metadata.mission,
         camera=metadata.camera,
         sol=metadata.sol,

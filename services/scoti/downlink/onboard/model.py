@@ -83,10 +83,14 @@ class RoverModel:
         version.encoder_weights()
 
     def _encoder_for(self, version: ModelVersion) -> Path | None:
+        def shares_it(folder: Path) -> bool:
+            its = ModelVersion.open(folder).manifest.encoder_sha256
+            return its == version.manifest.encoder_sha256
+
         for manifest in self._folder.glob(f"[!.]*/{MANIFEST}"):
-            if ModelVersion.open(manifest.parent).embedding_space == version.embedding_space:
+            if shares_it(manifest.parent):
                 return manifest.parent / _PLACES[WEIGHTS_FILE]
-        if version.embedding_space != ModelVersion.open(STARTER).embedding_space:
+        if not shares_it(STARTER):
             return None
         if folder := os.environ.get(FOLDER_VARIABLE):
             return Path(folder, WEIGHTS_FILE)

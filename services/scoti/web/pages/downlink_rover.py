@@ -16,7 +16,7 @@ from scoti.v1 import downlink_pb2 as pb
 from scoti.v1.archive_pb2 import GetArchiveStatusRequest, ListImagesRequest
 from scoti.v1.onboard_pb2 import AddImagesResponse
 from scoti.web.forms import Text
-from scoti.web.pages.upload import _keep as keep_upload
+from scoti.web.pages.upload import keep_upload
 from scoti.web.routes import Pages
 from scoti.web.visit import Visit
 
