@@ -27,27 +27,30 @@ pub struct Clause {
     pub phrases: Vec<Phrase>,
     /// The clause as it was typed, whose word order breaks near ties. It may be empty.
     pub wording: Tasks,
+    /// At most 1. It is less for a clause that only stands in for what was asked.
+    weight: f32,
 }
 
 impl Clause {
-    pub fn new(factors: Vec<Factor>, phrases: &[String], wording: &str) -> Self {
+    pub fn new(factors: Vec<Factor>, phrases: &[String], wording: &str, weight: f32) -> Self {
         let phrases = phrases.iter().map(|text| tokenize(text)).collect();
         Self {
             factors,
             phrases,
             wording: Tasks::new(&[wording]),
+            weight,
         }
     }
 
     /// What the probability is multiplied by, given how many of the wording's n-grams of two or
     /// more words the caption has.
     #[inline]
-    pub fn relation(&self, shared: u32) -> f32 {
+    pub fn caption_factor(&self, shared: u32) -> f32 {
         let words = self.wording.longest();
         let possible: u32 = (1..ORDERS as u32)
             .map(|order| words.saturating_sub(order))
             .sum();
-        1.0 - RELATION_WEIGHT * (possible - shared) as f32 / possible.max(1) as f32
+        self.weight * (1.0 - RELATION_WEIGHT * (possible - shared) as f32 / possible.max(1) as f32)
     }
 
     fn score(&self, probability_of: &impl Fn(&str) -> f32, caption: &str) -> Option<f32> {
@@ -63,7 +66,7 @@ impl Clause {
             product * if factor.negated { 1.0 - holds } else { holds }
         });
         let overlap = Counter::new(&self.wording).overlap(caption);
-        Some(probability * self.relation(overlap.matches[1..].iter().sum()))
+        Some(probability * self.caption_factor(overlap.matches[1..].iter().sum()))
     }
 }
 

@@ -28,8 +28,8 @@ def log_bleu(
     captions: Iterable[str], tasks: Sequence[str], weights: Sequence[float], smoothed: bool
 ) -> NDArray[np.float64]: ...
 
-# Terms with whether each is negated, phrases, and the wording that breaks near ties.
-_Clause: TypeAlias = tuple[Sequence[tuple[str, bool]], Sequence[str], str]
+# Terms with whether each is negated, phrases, the wording that breaks near ties, and a weight.
+_Clause: TypeAlias = tuple[Sequence[tuple[str, bool]], Sequence[str], str, float]
 
 @final
 class Ranker:

@@ -147,6 +147,14 @@ def test_corrections_correct_and_other_terms_keep_the_models_probability(archive
     assert archive.found("veins") == ["a"]
 
 
+def test_one_caption_with_a_narrow_word_does_not_stop_its_broadening(archive):
+    for name in ("said", "broader", "other"):
+        archive.add(name)
+    archive.accept("said", "mudstone")
+    archive.accept("broader", "sedimentary rock")
+    assert archive.scores("mudstone") == {"said": 1, "broader": approx(0.9, abs=0.05)}
+
+
 def test_an_answer_says_how_much_of_the_archive_knows_a_new_word(archive):
     archive.add("old", sand=0.9)
     archive.add("new", model=SECOND, sand=0.5, nodules=0.75)

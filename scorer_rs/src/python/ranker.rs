@@ -16,13 +16,15 @@ pub struct Ranker(pub ranker::Ranker);
 #[pymethods]
 impl Ranker {
     #[staticmethod]
-    fn terms(clauses: Vec<(Factors, Vec<String>, String)>) -> Self {
-        let clauses = clauses.into_iter().map(|(factors, phrases, wording)| {
-            let factors = factors
-                .into_iter()
-                .map(|(term, negated)| Factor { term, negated });
-            Clause::new(factors.collect(), &phrases, &wording)
-        });
+    fn terms(clauses: Vec<(Factors, Vec<String>, String, f32)>) -> Self {
+        let clauses = clauses
+            .into_iter()
+            .map(|(factors, phrases, wording, weight)| {
+                let factors = factors
+                    .into_iter()
+                    .map(|(term, negated)| Factor { term, negated });
+                Clause::new(factors.collect(), &phrases, &wording, weight)
+            });
         Self(ranker::Ranker::Terms(clauses.collect()))
     }
 

@@ -6,7 +6,8 @@ use crate::index::embedding::cosine;
 use crate::index::record::NO_FRAME;
 
 /// Frames of one camera and sol whose embeddings are this close show the same scene.
-const NEAR_IDENTICAL: f32 = 0.97;
+/// Just below it lie neighbouring frames of a panorama, which must stay apart.
+const NEAR_IDENTICAL: f32 = 0.95;
 /// A page of folded frames ends after this many images for each place on it.
 const MOST_FOLDED: usize = 8;
 

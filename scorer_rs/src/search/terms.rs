@@ -52,14 +52,8 @@ impl<'a> Plan<'a> {
             return Ok(None);
         }
         let shared = self.shared_grams(part)?;
-        let most_shared = shared
-            .iter()
-            .fold(NO_PHRASE, |most, &count| most.max(count));
-        let best_caption = if shared.is_empty() {
-            1.0
-        } else {
-            self.relation(most_shared)
-        };
+        let best_caption =
+            self.caption_factor(shared.iter().copied().reduce(i16::max).unwrap_or(0));
         if best_caption == FILTERED || bound * best_caption < needed {
             return Ok(None);
         }
@@ -90,8 +84,8 @@ impl<'a> Plan<'a> {
     }
 
     #[inline(always)]
-    fn relation(&self, shared: i16) -> f32 {
-        u32::try_from(shared).map_or(FILTERED, |shared| self.clause.relation(shared))
+    fn caption_factor(&self, shared: i16) -> f32 {
+        u32::try_from(shared).map_or(FILTERED, |shared| self.clause.caption_factor(shared))
     }
 }
 
@@ -189,11 +183,11 @@ pub fn scan<'p>(plans: &[Plan], gate: &Gate<'_, 'p>, top: &mut Top<'p>) -> Resul
                 let rows = scan.multiply(&mut products, needed, |at, _| &at.values()[block])
                     & first_bits(segment.rows() - first_row);
                 for place in highest_first(rows) {
-                    let mut factor = 1.0;
+                    let mut factor = scan.best_caption;
                     if !scan.shared.is_empty() {
                         let of_row = segment.header.captions.of_row;
                         let caption = segment.file.item(of_row, first_row + place)?;
-                        factor = scan.plan.relation(scan.shared[usize::from(caption)]);
+                        factor = scan.plan.caption_factor(scan.shared[usize::from(caption)]);
                     }
                     if factor != FILTERED {
                         scores[place] = scores[place].max(products[place] * factor);

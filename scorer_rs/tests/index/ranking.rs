@@ -13,7 +13,7 @@ use scorer_rs::search::{Filter, POOR_MATCH, Page, Paging, search, similar, uncer
 use crate::archive::{Archive, CAMERAS, Change, Image, TERMS, history, image, words};
 use crate::seeded;
 
-type ClauseText = (Vec<(&'static str, bool)>, Vec<String>, String);
+type ClauseText = (Vec<(&'static str, bool)>, Vec<String>, String, f32);
 
 #[derive(Clone, Debug)]
 pub enum Query {
@@ -27,8 +27,13 @@ impl Query {
             term: term.into(),
             negated,
         };
-        let clause = |(factors, phrases, wording): &ClauseText| {
-            Clause::new(factors.iter().map(factor).collect(), phrases, wording)
+        let clause = |(factors, phrases, wording, weight): &ClauseText| {
+            Clause::new(
+                factors.iter().map(factor).collect(),
+                phrases,
+                wording,
+                *weight,
+            )
         };
         match self {
             Self::Terms(clauses) => Ranker::Terms(clauses.iter().map(clause).collect()),
@@ -44,7 +49,7 @@ fn query() -> impl Strategy<Value = Query> {
     let factors = vec((select(&TERMS[..]), prop::bool::weighted(0.3)), 0..5);
     let phrases = option::weighted(0.2, words(1..7)).prop_map(Vec::from_iter);
     prop_oneof![
-        2 => vec((factors, phrases, words(0..6)), 1..4).prop_map(Query::Terms),
+        2 => vec((factors, phrases, words(0..6), select(&[1.0, 0.9][..])), 1..4).prop_map(Query::Terms),
         1 => (vec(words(1..7), 1..3), any::<bool>()).prop_map(|(t, smooth)| Query::Bleu(t, smooth)),
     ]
 }

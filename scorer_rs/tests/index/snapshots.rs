@@ -30,7 +30,7 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 fn answers(view: &View) -> Result<Vec<(u64, f32)>> {
     let filter = Filter::default();
     let by_term =
-        TERMS.map(|term| Query::Terms(vec![(vec![(term, false)], vec![], "on rock".into())]));
+        TERMS.map(|term| Query::Terms(vec![(vec![(term, false)], vec![], "on rock".into(), 1.0)]));
     let mut all = Vec::new();
     for query in by_term
         .iter()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scoti import _scorer
 from scoti.downlink.frames import Flaw, Frame, pack, unpack
 from scoti.scoring.rankers import Ranker, score_candidates
-from scoti.scoring.selection import _meant_by as meant_by
+from scoti.scoring.selection import meant_by
 from scoti.terms.captions import caption_terms
 from scoti.terms.glossary import Glossary
 from scoti.terms.query import Query
@@ -75,9 +75,8 @@ def _passing(frames: Sequence[Frame], query: Query, glossary: Glossary) -> NDArr
     for field, wanted in (("mission", query.missions), ("camera", query.cameras)):
         if wanted:
             names = [getattr(frame, field) for frame in frames]
-            spellings = (other for name in wanted for other in glossary.names_of(field, name))
             present = set(names)
-            meant = {name for spelling in spellings for name in meant_by(spelling, present)}
+            meant = set().union(*(meant_by(field, name, present, glossary) for name in wanted))
             passing &= np.array([name in meant for name in names], bool)
     if query.sols:
         sols = np.array([frame.sol for frame in frames], float)

@@ -18,9 +18,9 @@ from scoti.v1 import scoring_pb2 as pb
 if TYPE_CHECKING:
     from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
-_EVERYTHING = _scorer.Ranker.terms([([], [], "")])
+_EVERYTHING = _scorer.Ranker.terms([([], [], "", 1)])
 # No image has a probability for the empty term, so each scores 0.
-_NOTHING = _scorer.Ranker.terms([([("", False)], [], "")])
+_NOTHING = _scorer.Ranker.terms([([("", False)], [], "", 1)])
 
 
 def search(catalog: Catalog, request: pb.SearchRequest, glossary: Glossary) -> pb.SearchResponse:
@@ -28,7 +28,9 @@ def search(catalog: Catalog, request: pb.SearchRequest, glossary: Glossary) -> p
     ranker = ranker_from(request.ranker, default=Ranker.TERMS)
     page = Page.read(request.page_size, request.page_token, summary)
     tasks = [task for task in (request.query, *request.tasks) if task.strip()]
-    query = parse_query(tasks, catalog.known_terms, glossary) if tasks else None
+    query = (
+        parse_query(tasks, catalog.known_terms, glossary, catalog.barely_known) if tasks else None
+    )
     filter_, filter_notes = select(request.filter, query, page, summary, glossary)
     response = pb.SearchResponse(
         ranker=RANKER_MESSAGES[ranker],
@@ -49,7 +51,7 @@ def search(catalog: Catalog, request: pb.SearchRequest, glossary: Glossary) -> p
         compiled = compile_query(query, ranker, catalog.shares)
         if ranker == Ranker.TERMS:
             response.reading = query.reading
-            response.notes.extend(notes.on_coverage(terms, summary))
+            response.notes.extend(notes.on_coverage(query, summary))
             compiled = compiled if query.clauses else _NOTHING
     elif query:
         response.notes.extend(notes.on_query(query, Ranker.TERMS))

@@ -33,6 +33,12 @@ class Catalog:
         return frozenset(self.summary.terms)
 
     @cached_property
+    def barely_known(self) -> frozenset[str]:
+        """Terms that most images have no probability for, such as a word from one caption."""
+        summary = self.summary
+        return frozenset(t for t, (_, known) in summary.terms.items() if 2 * known < summary.images)
+
+    @cached_property
     def shares(self) -> dict[str, float]:
         summary = self.summary
         return {term: likely / summary.images for term, (likely, _) in summary.terms.items()}

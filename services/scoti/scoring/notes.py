@@ -23,15 +23,15 @@ def on_query(query: Query, ranker: Ranker) -> Iterator[SearchNote]:
         )
 
 
-def on_coverage(terms: Collection[str], summary: Summary) -> Iterator[SearchNote]:
-    for term in terms:
+def on_coverage(query: Query, summary: Summary) -> Iterator[SearchNote]:
+    for term in query.terms:
         _, known = summary.terms[term]
         if known < summary.images:
             yield SearchNote(
                 kind="coverage",
                 word=term,
                 message=f'"{term}" is known for {known:,} of {summary.images:,} images. The rest '
-                "count as without it, until a model that has learned it captions them.",
+                "get a probability for it when a model that has learned it captions them.",
             )
 
 

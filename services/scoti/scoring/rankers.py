@@ -31,6 +31,7 @@ def compile_query(
                 _rarest_first(clause, shares or {}),
                 clause.phrases,
                 _wording(clause, query.wordings),
+                clause.weight,
             )
             for clause in query.clauses
         ]

@@ -58,12 +58,7 @@ def select(
                     f"A {field} filter takes up to {_MAX_NAMES} names of {_MAX_NAME_LENGTH} "
                     "characters. Name fewer."
                 )
-            meant = {
-                name: {
-                    m for other in glossary.names_of(field, name) for m in _meant_by(other, present)
-                }
-                for name in wanted
-            }
+            meant = {name: meant_by(field, name, present, glossary) for name in wanted}
             said.extend(notes.on_unknown_name(field, n, present) for n in meant if not meant[n])
             found = set().union(*meant.values())
             allowed = found if allowed is None else allowed & found
@@ -77,7 +72,13 @@ def select(
     ), said
 
 
-def _meant_by(name: str, present: Collection[str]) -> set[str]:
+def meant_by(field: str, name: str, present: Collection[str], glossary: Glossary) -> set[str]:
+    """The missions or cameras among `present` that a filter's name stands for."""
+    spellings = glossary.names_of(field, name)
+    return {other for spelling in spellings for other in _spelled_like(spelling, present)}
+
+
+def _spelled_like(name: str, present: Collection[str]) -> set[str]:
     """So "mars2020" is Mars 2020, and "hazcam" is any Hazcam unless one has just that name."""
     words = tokenize(name)
     spelled = {other: tokenize(other) for other in present}
