@@ -2,7 +2,7 @@ import pytest
 
 from scoti.errors import BadInput, Forbidden, NotFound
 from scoti.v1.annotation_pb2 import HistoryEvent
-from tests.annotation.team import eventually, on_both_databases
+from tests.annotation.team import IMAGES, eventually, on_both_databases
 
 
 def voters(review):
@@ -79,6 +79,21 @@ def test_an_accepted_caption_changes_what_searches_find(start):
     eventually(lambda: team.found("spherule") == [image.id])
     assert image.id in team.found("hills without veins")
     assert image.id not in team.found("veins") + team.found("sand")
+
+
+def test_one_caption_with_a_narrower_word_comes_first_and_hides_no_other_match(start):
+    team = start("scoring")
+    before = team.found("mudstone")
+    first, mudstone, last = team.least_sure()[:3]
+    for image, text in [(first, "sandstone"), (mudstone, "mudstone"), (last, "shale")]:
+        team.owner.vote(image, text, model_caption="hills")
+    eventually(lambda: team.found('"shale"') == [last.id])
+    matches = team.client.search("mudstone", limit=IMAGES).matches
+    assert (matches[0].id, matches[0].score) == (mudstone.id, 1)
+    assert matches[1].score >= 0.89
+    assert before
+    found = {one.id for match in matches for one in (match, *match.repeats)}
+    assert found >= {before[0], first.id, last.id}
 
 
 def test_a_wrong_vote_is_refused_and_leaves_no_trace(team):
