@@ -74,7 +74,7 @@ class Heads(nn.Module):
         strange = (familiarity < self.familiar_from).unsqueeze(1)
         tokens = tokens.masked_fill(strange, self.end)
         tokens[:, :1] = tokens[:, :1].masked_fill(strange, self.unfamiliar)
-        probabilities = probabilities * torch.where(strange, familiarity.unsqueeze(1), 1.0)
+        probabilities = probabilities * torch.where(strange, familiarity.unsqueeze(1) / 5, 1.0)
         return tokens, probabilities, attention, familiarity
 
 

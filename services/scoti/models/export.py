@@ -11,6 +11,7 @@ The module takes uint8 pixels [B, 224, 224, 3], and gives:
 
 import hashlib
 import io
+import threading
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
@@ -31,6 +32,8 @@ Module = Callable[[Tensor], Outputs]
 
 # Each export holds the encoder, and every retraining round brings a new one.
 _CACHED_EXPORTS = 6
+# TorchScript's compiler is shared by the whole process, and is not thread-safe.
+_COMPILER = threading.Lock()
 
 
 def export_module(
@@ -119,6 +122,6 @@ def _write_whole(path: Path, content: bytes) -> None:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """TorchScript is deprecated, but it is what Triton's PyTorch backend runs."""
-    with warnings.catch_warnings():
+    with _COMPILER, warnings.catch_warnings():
         warnings.filterwarnings("ignore", message=".*torch.jit.*")
         yield

@@ -8,8 +8,8 @@ from scoti.errors import BadInput
 Floats = NDArray[np.float32]
 
 # What is believed before any answer: a term is rare, and its logit varies by about this much.
-_PRIOR_LOGIT, _PRIOR_VARIANCE = -3.0, 8.0
-_SHRINKAGE = 6.0
+_PRIOR_LOGIT, _PRIOR_VARIANCE = -3.5, 8.0
+_SHRINKAGE = 10.0
 
 
 class Background:
@@ -34,10 +34,15 @@ class Background:
         if not truth.any():
             raise BadInput("A term needs at least one image that shows it.")
         marked = (np.asarray(embeddings, np.float32) - self._centre) / self._spread
-        directions = marked @ self._precision
+        # A term lives in the few kinds of patch that all of its examples have more of than usual.
+        focus = np.minimum(marked[truth], 2).mean(0).clip(min=0) + 0.3
+        directions = (marked * focus) @ self._precision * focus
         kernel = (directions @ marked.T).astype(np.float64)
+        # The prior's variance is that of a usual image's logit, whatever the focus.
         total, count = self._usual
-        scale = _PRIOR_VARIANCE * (count + len(truth)) / (total + kernel.trace() + 1e-9)
+        unfocused = float(np.sum(marked @ self._precision * marked))
+        usual = (total + unfocused) / (count + len(truth))
+        scale = _PRIOR_VARIANCE * unfocused / (usual * kernel.trace() + 1e-12)
         kernel = scale * kernel + 1
         # The loss curves by a quarter at most, so each of these steps lowers it.
         step = np.linalg.inv(np.eye(len(truth)) + kernel / 4)

@@ -40,7 +40,7 @@ class Epoch(BaseModel):
     """One point of a learning curve. The term head is trained first, then the decoder."""
 
     stage: Literal["terms", "captions"]
-    epoch: int
+    epoch: int = Field(ge=0, le=10**9)
     training_loss: float
     validation_loss: float | None = None
     validation_bleu: float | None = None
@@ -66,7 +66,7 @@ class Manifest(BaseModel):
     shape: Shape
     words: tuple[str, ...] = Field(min_length=len(RESERVED_WORDS), max_length=10_000)
     terms: tuple[str, ...] = Field(min_length=1, max_length=2_000)
-    trained_on: int = 0
+    trained_on: int = Field(default=0, ge=0, le=10**9)
     metrics: dict[str, float] = {}
     curve: tuple[Epoch, ...] = ()
 

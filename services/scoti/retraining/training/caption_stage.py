@@ -15,7 +15,7 @@ from scoti.retraining.metrics.captions import corpus_bleu
 from scoti.retraining.training.examples import PADDING, Lessons
 from scoti.retraining.training.prediction import batches
 from scoti.retraining.training.recipe import Recipe
-from scoti.retraining.training.schedule import Schedule
+from scoti.retraining.training.schedule import Inherited, Schedule
 
 # The head is surer of the images that it learnt from than it will be of others.
 _LOGIT_NOISE = 1.0
@@ -62,6 +62,7 @@ def train_captions(
     training: Lessons,
     validation: Lessons,
     recipe: Recipe,
+    inherited: Inherited,
 ) -> Iterator[Epoch]:
     decoder = heads.eval().decoder
     captioned = (training.tokens[:, 0] != PADDING).nonzero()[:, 0]
@@ -70,7 +71,7 @@ def train_captions(
     tokens, weights = training.tokens[captioned], training.weights[captioned]
     regions, logits = _inputs(heads, [training.examples[row].features[0] for row in captioned])
     judge = _Judge(heads, validation, words)
-    schedule = Schedule(decoder, len(tokens), recipe.captions, recipe.least_steps)
+    schedule = Schedule(decoder, len(tokens), recipe.captions, recipe, inherited)
     best_bleu, best_epoch, best = 0.0, 0, decoder.state_dict()
     for epoch in range(1, recipe.captions.epochs + 1):
         decoder.train()

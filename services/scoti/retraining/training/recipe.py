@@ -23,6 +23,8 @@ class Recipe:
     # Caption epochs without a better validation BLEU before training stops.
     patience: int = 3
     least_examples: int = 2
+    # In a warm start, the parent's weights learn at this share of the rate of new ones.
+    pace: float = 1.0
     seed: int = 0
     shape: Shape = field(default_factory=Shape)
 

@@ -1,23 +1,28 @@
 """The optimiser, and the order in which it sees examples."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import torch
 from torch import Tensor, nn
 
-from scoti.retraining.training.recipe import Stage
+from scoti.retraining.training.recipe import Recipe, Stage
 
 _BATCH = 32
+
+# For each parameter, the part of it that came from a parent.
+Inherited = Mapping[Tensor, tuple[slice, ...]]
 
 
 class Schedule:
     """AdamW with a short warm-up and a cosine decay, over shuffled batches."""
 
-    def __init__(self, network: nn.Module, examples: int, stage: Stage, least_steps: int) -> None:
+    def __init__(
+        self, network: nn.Module, examples: int, stage: Stage, recipe: Recipe, inherited: Inherited
+    ) -> None:
         self._examples = examples
         self._batches = math.ceil(examples / _BATCH)
-        self._passes = math.ceil(least_steps / (stage.epochs * self._batches)) or 1
+        self._passes = math.ceil(recipe.least_steps / (stage.epochs * self._batches)) or 1
         steps = stage.epochs * self._passes * self._batches
 
         def share_of_rate(step: int) -> float:
@@ -25,6 +30,8 @@ class Schedule:
             return warmth * (1 + math.cos(math.pi * step / steps)) / 2
 
         self._parameters = list(network.parameters())
+        self._inherited = [p.detach()[inherited[p]] for p in self._parameters if p in inherited]
+        self._pace = recipe.pace
         self._optimiser = torch.optim.AdamW(
             self._parameters, stage.rate, weight_decay=stage.weight_decay, fused=True
         )
@@ -39,5 +46,9 @@ class Schedule:
         self._optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self._parameters, 5.0)
+        before = [part.clone() for part in self._inherited]
         self._optimiser.step()
+        # Adam takes the same step whatever a gradient's size, so the step itself is shortened.
+        for part, earlier in zip(self._inherited, before, strict=True):
+            part.lerp_(earlier, 1 - self._pace)
         self._rates.step()

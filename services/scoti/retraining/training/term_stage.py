@@ -13,7 +13,7 @@ from scoti.retraining.training.examples import Lessons, Truth
 from scoti.retraining.training.features import load_features
 from scoti.retraining.training.prediction import batches
 from scoti.retraining.training.recipe import Recipe
-from scoti.retraining.training.schedule import Schedule
+from scoti.retraining.training.schedule import Inherited, Schedule
 
 _EMPHASIS = 0.06
 # Fewer held-out examples say less about calibration than training already did.
@@ -30,9 +30,9 @@ def standardise(head: TermHead, lessons: Lessons) -> None:
 
 
 def train_terms(
-    head: TermHead, training: Lessons, validation: Lessons, recipe: Recipe
+    head: TermHead, training: Lessons, validation: Lessons, recipe: Recipe, inherited: Inherited
 ) -> Iterator[Epoch]:
-    schedule = Schedule(head, len(training), recipe.terms, recipe.least_steps)
+    schedule = Schedule(head, len(training), recipe.terms, recipe, inherited)
     for epoch in range(1, recipe.terms.epochs + 1):
         head.train()
         losses = []

@@ -20,6 +20,7 @@ from scoti.retraining.training.examples import Example, Lessons, Vocabulary
 from scoti.retraining.training.landmarks import fit_familiarity, widen_familiarity
 from scoti.retraining.training.prediction import batches
 from scoti.retraining.training.recipe import WARM, Recipe
+from scoti.retraining.training.schedule import Inherited
 from scoti.retraining.training.term_stage import standardise, train_terms
 from scoti.terms.glossary import Glossary
 
@@ -54,11 +55,11 @@ def train(
     curve = []
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(recipe.seed)
-        heads = _first_weights(manifest, lessons, parent)
+        heads, inherited = _first_weights(manifest, lessons, parent)
         heads.word_terms.copy_(vocabulary.word_terms())
         for epoch in chain(
-            train_terms(heads.term_head, lessons, held_out, recipe),
-            train_captions(heads, manifest.words, lessons, held_out, recipe),
+            train_terms(heads.term_head, lessons, held_out, recipe, inherited),
+            train_captions(heads, manifest.words, lessons, held_out, recipe, inherited),
         ):
             curve.append(epoch)
             if progress:
@@ -132,7 +133,9 @@ def _manifest(
 
 
 @torch.no_grad()
-def _first_weights(manifest: Manifest, lessons: Lessons, parent: ModelVersion | None) -> Heads:
+def _first_weights(
+    manifest: Manifest, lessons: Lessons, parent: ModelVersion | None
+) -> tuple[Heads, Inherited]:
     heads = Heads(manifest)
     # Each term starts at its base rate, so that training goes straight to telling images apart.
     rates = torch.stack([lessons.named.base_rates, lessons.prominent.base_rates], 1)
@@ -140,10 +143,11 @@ def _first_weights(manifest: Manifest, lessons: Lessons, parent: ModelVersion | 
         member.get_parameter("base").copy_(rates.logit())
     if parent is None:
         standardise(heads.term_head, lessons)
-        return heads
+        return heads, {}
     # New words and terms come last, so the parent's weights fill the leading rows and columns.
-    grown = heads.state_dict()
+    grown, inherited = heads.state_dict(keep_vars=True), {}
     grown["decoder.read_terms.weight"].zero_()
     for name, tensor in Heads.load(parent).state_dict().items():
-        grown[name][tuple(slice(size) for size in tensor.shape)] = tensor
-    return heads
+        part = inherited[grown[name]] = tuple(slice(size) for size in tensor.shape)
+        grown[name][part] = tensor
+    return heads, inherited
