@@ -9,7 +9,7 @@ from tests.web.site import PASSWORD, serve_site
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory, scenes):
-    """Every service and the drawn scenes, shared by tests. Add to it, and take nothing away."""
+    """Every service and the drawn scenes, shared by tests. Take away only what you added."""
     with serve_site(tmp_path_factory.mktemp("site"), GROUND_SERVICES) as site:
         assert len(list(site.client.add([path for path, _ in scenes]))) == len(scenes)
         site.settle()

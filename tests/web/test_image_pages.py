@@ -72,6 +72,9 @@ def test_a_mosaics_page_marks_the_tile_that_shows_the_searched_term(site):
         panorama.paste(draw_scene(kind, 120 + at).image, (at * 512, 0))
     site.upload({"panorama.jpg": jpeg(panorama)})
     page = Page(site.as_role("viewer").get("/images/panorama.jpg?term=drill+hole"))
+    # It would lead other tests' searches.
+    site.as_role("admin").post(f"/images/{site.image('panorama.jpg').id}/remove")
+    site.settle()
     [marked] = [given for _, given in page.elements if "data-searched" in given]
     left, _, right, _ = map(float, marked["data-tile"].split())
     assert 0.5 < left < right <= 1

@@ -46,9 +46,8 @@ def test_two_people_teach_the_model_a_word_that_finds_an_image_nobody_captioned(
     first.get_by_role("link", name="Upload").click()
     first.wait_for_url("/upload")
     first.get_by_label("Choose files").set_input_files(files)
-    expect(first.get_by_text("Done. 26 added, 0 already there, 0 skipped.")).to_be_visible(
-        timeout=300_000
-    )
+    expect(first.locator("#progress")).to_contain_text("Done.", timeout=300_000)
+    expect(first.locator("#progress")).to_have_text("Done. 26 added, 0 already there, 0 skipped.")
     site.settle()
 
     assert search(first, "chevrons") == []
