@@ -10,7 +10,7 @@ import torch
 from PIL import Image
 
 from scoti.captioning.sending import caption_paths
-from scoti.errors import BadInput, NotFound
+from scoti.errors import BadInput, NotFound, Overloaded, Unavailable
 from scoti.hosting import Mode, host_services
 from scoti.images.picture import open_picture
 from scoti.images.products import Product
@@ -76,6 +76,29 @@ def test_a_caller_may_wait_for_each_answer_before_it_sends_the_next_file(client,
         assert next(replies).name == path.name
     requests.put(None)
     assert list(replies) == []
+
+
+def test_when_a_replica_dies_in_a_call_the_other_files_go_to_the_next(client, scenes):
+    class DiesAfterEachAnswer:
+        captioning = property(lambda self: self)
+
+        def Caption(self, requests):
+            yield next(client.captioning.Caption(requests))
+            raise Unavailable("Socket closed")
+
+    paths = [path for path, _ in scenes[:3]]
+    replies = caption_paths(DiesAfterEachAnswer(), list(map(str, paths)))
+    assert [reply.name for reply in replies] == [path.name for path in paths]
+
+
+def test_a_full_queue_is_refused_over_grpc(deploy, monkeypatch, scene):
+    monkeypatch.setenv("SCOTI_CAPTIONING_QUEUE", "4")
+    monkeypatch.setenv("SCOTI_CAPTIONING_WORKERS", "1")
+    call = deploy("captioning").client.captioning.CaptionViews
+    request = pb.CaptionViewsRequest(images=[views_of(scene("dunes"))] * 12)
+    with ThreadPoolExecutor(4) as pool:
+        calls = [pool.submit(call, request) for _ in range(4)]
+    assert {type(each.exception()) for each in calls} == {type(None), Overloaded}
 
 
 def test_a_picture_gets_the_same_answer_alone_and_among_others(client, scenes):

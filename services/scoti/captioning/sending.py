@@ -1,51 +1,57 @@
 """The caller's side of Caption: sends a user's files, and passes over those it cannot read."""
 
-import itertools
+import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from scoti.client import Client
+from scoti.errors import Unavailable
 from scoti.images.discovery import find_products
 from scoti.images.limits import MAX_FILE_BYTES
-from scoti.images.products import Skipped
+from scoti.images.products import Product, Skipped
 from scoti.rpc.file_chunks import chunks_of, display_name
 from scoti.v1.captioning_pb2 import CaptionRequest, CaptionResponse
 
-if TYPE_CHECKING:
-    from scoti.client import Client
+# Each call can go to another replica, and one that is stopping need not wait long for it.
+_FILES_A_CALL = 256
 
 
-def caption_paths(
-    client: "Client", sources: Sequence[str], *, exclude: Sequence[str] = (), version: str = ""
-) -> Iterator[CaptionResponse]:
+def caption_paths(client: Client, sources: Sequence[str]) -> Iterator[CaptionResponse]:
     """One answer for each image among the files, folders, archives and URLs."""
-    unsent: list[CaptionResponse] = []
-
-    def skip(name: str, cause: str) -> None:
-        unsent.append(CaptionResponse(name=display_name(Path(name)), skip_cause=_valid(cause)))
-
-    def requests(unpack_to: Path) -> Iterator[CaptionRequest]:
-        for found in find_products(sources, unpack_to=unpack_to, exclude=exclude):
-            if isinstance(found, Skipped):
-                skip(found.name, f"{found.name}: {found.cause}")
-                continue
-            name, chunks = found.data.name, chunks_of(found)
-            try:
-                size, first = found.data.stat().st_size, next(chunks)
-            except OSError as error:
-                skip(name, f"{name}: {error.strerror}. Check that you can open it.")
-                continue
-            if size > MAX_FILE_BYTES:
-                skip(name, f"{name}: the limit is {MAX_FILE_BYTES >> 30} GiB a file.")
-                continue
-            for chunk in itertools.chain([first], chunks):
-                yield CaptionRequest(chunk=chunk, version=version)
-
     with tempfile.TemporaryDirectory(prefix="scoti-") as folder:
-        yield from client.captioning.Caption(requests(Path(folder)))
-        yield from unsent
+        yield from caption_found(client, find_products(sources, unpack_to=Path(folder)))
 
 
-def _valid(text: str) -> str:
-    return text.encode(errors="replace").decode()
+def caption_found(
+    client: Client, found: Iterable[Product | Skipped], version: str = ""
+) -> Iterator[CaptionResponse]:
+    checked = [_if_sendable(file) if isinstance(file, Product) else file for file in found]
+    for skipped in (file for file in checked if isinstance(file, Skipped)):
+        cause = os.fsencode(f"{skipped.name}: {skipped.cause}").decode(errors="replace")
+        yield CaptionResponse(name=display_name(Path(skipped.name)), skip_cause=cause)
+    products, answered = [file for file in checked if isinstance(file, Product)], 0
+    while files := products[answered : answered + _FILES_A_CALL]:
+        chunks = (chunk for product in files for chunk in chunks_of(product))
+        requests = (CaptionRequest(chunk=chunk, version=version) for chunk in chunks)
+        before = answered
+        try:
+            for reply in client.captioning.Caption(requests):
+                answered += 1
+                yield reply
+        except Unavailable:
+            # gRPC itself retries a call only until its first answer.
+            if answered == before:
+                raise
+
+
+def _if_sendable(product: Product) -> Product | Skipped:
+    try:
+        for path in filter(None, (product.data, product.label)):
+            path.open("rb").close()
+        size = product.data.stat().st_size
+    except OSError as error:
+        return Skipped(str(product.data), f"{error.strerror}. Check that you can open it.")
+    if size > MAX_FILE_BYTES:
+        return Skipped(str(product.data), f"the limit is {MAX_FILE_BYTES >> 30} GiB a file.")
+    return product

@@ -1,5 +1,6 @@
 """`scoti caption`."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -7,7 +8,7 @@ import typer
 from scoti.cli.archive import SOME_WERE_SKIPPED, Exclude
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
 from scoti.cli.console import note, progress_bar, show, show_json
-from scoti.errors import NotFound
+from scoti.errors import BadInput
 
 if TYPE_CHECKING:
     from scoti.settings import Settings
@@ -36,30 +37,34 @@ def caption(
 
     The exit status is 3 when some files were skipped.
     """
-    from scoti.captioning.sending import caption_paths
+    from scoti.adding import found_products
+    from scoti.captioning.sending import caption_found
 
     settings = load_settings(data, server)
-    captioned, causes = 0, []
-    with connect(settings, captioning_services(settings)) as client, progress_bar() as progress:
-        task = progress.add_task("Captioning", total=None)
-        for file in caption_paths(client, paths, exclude=exclude or (), version=model):
+    causes = []
+    with (
+        found_products(paths, exclude or ()) as found,
+        connect(settings, captioning_services(settings)) as client,
+        progress_bar() as progress,
+    ):
+        if not found:
+            raise BadInput(f"{', '.join(paths)}: no images were found there.")
+        task = progress.add_task("Captioning", total=len(found))
+        for file in caption_found(client, [*found.skipped, *found.products], model):
+            progress.advance(task)
+            # On a terminal the lines themselves show progress, and the bar would cover them.
+            if sys.stdout.isatty():
+                progress.stop()
             if file.skip_cause:
                 causes.append(file.skip_cause)
-                continue
-            captioned += 1
-            progress.advance(task)
-            if as_json:
+            elif as_json:
                 show_json(_record(file))
             else:
-                # The bar would be drawn over the lines.
-                progress.stop()
                 show(_lines(file))
     for cause in causes:
         note(f"Skipped {cause}")
     if causes:
         raise typer.Exit(SOME_WERE_SKIPPED)
-    if not captioned:
-        raise NotFound(f"{', '.join(paths)}: no image is there. Check the path and --exclude.")
 
 
 def captioning_services(settings: "Settings") -> list[str]:

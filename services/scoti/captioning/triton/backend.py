@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 import triton_python_backend_utils as triton  # type: ignore[import-not-found]
+from torch.utils import dlpack
 
 from scoti.models.export import load_exported
 
@@ -23,7 +24,7 @@ class TritonPythonModel:
 
     def execute(self, requests: list[Any]) -> list[Any]:
         parts = [
-            torch.from_dlpack(triton.get_input_tensor_by_name(request, self._input).to_dlpack())
+            dlpack.from_dlpack(triton.get_input_tensor_by_name(request, self._input).to_dlpack())
             for request in requests
         ]
         sizes = [len(part) for part in parts]
@@ -32,7 +33,7 @@ class TritonPythonModel:
 
     def _response(self, rows: tuple[torch.Tensor, ...]) -> Any:
         tensors = [
-            triton.Tensor.from_dlpack(name, torch.to_dlpack(tensor.contiguous()))
+            triton.Tensor.from_dlpack(name, dlpack.to_dlpack(tensor.contiguous()))
             for name, tensor in zip(self._outputs, rows, strict=True)
         ]
         return triton.InferenceResponse(tensors)

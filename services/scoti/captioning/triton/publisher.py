@@ -60,13 +60,15 @@ class Publisher:
         try:
             version = self._models.open(name)
         except (BadInput, NotFound) as error:
-            return self._refuse(name, time, error)
+            self._refuse(name, time, error)
+            return None
         model = self.repository / model_name(version)
         try:
             if not model.exists():
                 self._write(version, model)
         except ScotiError as error:
-            return self._refuse(name, time, error)
+            self._refuse(name, time, error)
+            return None
         return model
 
     def _write(self, version: ModelVersion, model: Path) -> None:

@@ -23,7 +23,9 @@ _CALL_SECONDS = 60
 # How long a call is tried again: while no replica answers, and while none has the version.
 _OUTAGE_SECONDS, _PUBLISHING_SECONDS = 15, 100
 _RENEW_SECONDS = 5
-# Inference changes nothing, so what a replica that stops or dies can answer is safe to retry.
+# Inference changes nothing, so any failure is safe to retry. These come from a replica that is
+# stopping, dead or still loading. Any other is tried only in case it is one replica's fault.
+_MOST_FAULTS = 3
 _PASSING = {
     grpc.StatusCode.UNAVAILABLE,
     grpc.StatusCode.NOT_FOUND,
@@ -62,12 +64,13 @@ class TritonRunner:
         request = service_pb2.ModelInferRequest(
             model_name=model_name(version), inputs=[tensor], raw_input_contents=[pixels.tobytes()]
         )
-        deadline = time.monotonic() + _PUBLISHING_SECONDS
+        deadline, faults = time.monotonic() + _PUBLISHING_SECONDS, 0
         while True:
             try:
                 reply = InferResult(self._triton.ModelInfer(request, timeout=_CALL_SECONDS))
             except grpc.RpcError as failure:
-                if failure.code() not in _PASSING or time.monotonic() > deadline:
+                faults += failure.code() not in _PASSING
+                if faults == _MOST_FAULTS or time.monotonic() > deadline:
                     raise self._unavailable(f"failed: {failure.details()}") from None
                 self._await(version)
                 self._closed.wait(0.02)
