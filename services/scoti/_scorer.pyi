@@ -45,10 +45,12 @@ class Ranker:
 _Filter: TypeAlias = tuple[
     list[str] | None, list[str] | None, tuple[int, int] | None, tuple[int, int]
 ]
-# The offset, the size, and whether to fold near-identical frames.
-_Paging: TypeAlias = tuple[int, int, bool]
-# Groups of images, each its payload, score and probabilities; then the next page's offset.
-_Found: TypeAlias = tuple[list[list[tuple[bytes, float, list[float]]]], int | None]
+# An image's rank: familiar, score, place, follows and number.
+_Cursor: TypeAlias = tuple[bool, float, int, bool, int]
+# The last image of the page before, the size, and whether to fold near-identical frames.
+_Paging: TypeAlias = tuple[_Cursor | None, int, bool]
+# Groups of images, each its payload, score and probabilities; then where the next page starts.
+_Found: TypeAlias = tuple[list[list[tuple[bytes, float, list[float]]]], _Cursor | None]
 
 class DamagedIndex(Exception): ...
 

@@ -200,4 +200,4 @@ def test_a_bad_request_is_refused_with_its_cause(archive):
     ]:
         with pytest.raises(BadInput, match=cause):
             archive.search(**fields)
-    assert archive.found(page_token=f"{10**14}-{10**17}") == []
+    assert archive.found(page_token="ff" * 22) == []

@@ -83,7 +83,7 @@ impl Captions {
             lengths: writer.array(&lengths),
             rows: Lists::write(writer, distinct.iter().map(|(_, rows)| &rows[..])),
             texts: Lists::write(writer, distinct.iter().map(|(text, _)| text.as_bytes())),
-            grams: Hashes::write(writer, &hashes, |_| true),
+            grams: Hashes::write(writer, &hashes),
             postings: Lists::write(writer, hashes.iter().map(|hash| &postings[hash][..])),
         }
     }

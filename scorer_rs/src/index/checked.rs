@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::{Error, Result};
 
 /// Raise it with any change of layout: a file of another format then fails its checksum.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 const CHUNK: usize = 16 * 1024;
 const CACHE_LINE: usize = 64;
 /// The length of the arrays, then a checksum of all that follows them.

@@ -1,7 +1,7 @@
 //! Up to 65,536 images of one embedding space in one immutable file, by column, in rising number.
 
 use std::collections::BTreeMap;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -11,7 +11,7 @@ use super::Result;
 use super::captions::Captions;
 use super::checked::{Checked, Span, Writer};
 use super::column::{Probability, StoredColumn};
-use super::record::{Facts, NO_FRAME, Record, Source, Space};
+use super::record::{Facts, Record, Source, Space};
 use super::tables::{Hashes, Lists};
 
 /// A row's place fits 16 bits.
@@ -30,7 +30,6 @@ pub struct Header {
     pub facts: Span<Facts>,
     pub columns: BTreeMap<String, StoredColumn>,
     pub captions: Captions,
-    /// Every row's frame, of which only full frames can be looked up.
     pub frames: Hashes,
     payloads: Lists<u8>,
     embeddings: Span<i16>,
@@ -50,7 +49,6 @@ impl Segment {
         let frames: Vec<u64> = records.iter().map(|record| record.frame).collect();
         let (sources, facts) = number_sources(records);
         let sols = || facts.iter().filter_map(|facts| facts.sol());
-        let is_full_frame = |row: usize| frames[row] != NO_FRAME && !facts[row].is_thumbnail();
         let header = Header {
             space: space.clone(),
             sources,
@@ -64,7 +62,7 @@ impl Segment {
             facts: writer.array(&facts),
             columns: write_columns(&mut writer, records),
             captions: Captions::write(&mut writer, records.iter().map(|r| &*r.caption)),
-            frames: Hashes::write(&mut writer, &frames, is_full_frame),
+            frames: Hashes::write(&mut writer, &frames),
             payloads: Lists::write(&mut writer, records.iter().map(|r| &*r.payload)),
             embeddings: writer.joined(records.iter().map(|r| &*r.embedding)),
         };
@@ -108,13 +106,9 @@ impl Segment {
     }
 
     pub fn embedding(&self, row: usize) -> Result<&[i16]> {
-        self.embeddings(row..row + 1)
-    }
-
-    fn embeddings(&self, rows: Range<usize>) -> Result<&[i16]> {
         let size = self.header.space.size;
         self.file
-            .slice(self.header.embeddings, rows.start * size..rows.end * size)
+            .slice(self.header.embeddings, row * size..(row + 1) * size)
     }
 
     /// The rows as records again, with their corrections among their probabilities.

@@ -45,9 +45,11 @@ pub struct Hashes {
 }
 
 impl Hashes {
-    /// Only the places that are `findable` go into the table.
-    pub fn write(writer: &mut Writer, hashes: &[u64], findable: impl Fn(usize) -> bool) -> Self {
-        let places: Vec<usize> = (0..hashes.len()).filter(|&place| findable(place)).collect();
+    /// A hash of 0 stands for none, and cannot be found.
+    pub fn write(writer: &mut Writer, hashes: &[u64]) -> Self {
+        let places: Vec<usize> = (0..hashes.len())
+            .filter(|&place| hashes[place] != 0)
+            .collect();
         let mut slots = vec![[0, 0]; places.len() * 3 / 2 + 1];
         for place in places {
             let mut probes = probes(hashes[place], slots.len());

@@ -1,9 +1,11 @@
 //! The arguments and results of a search, as Python has them.
 
+use std::cmp::Reverse;
+
 use pyo3::prelude::*;
 
 use crate::index::Result;
-use crate::search::{self, Hit, Page};
+use crate::search::{self, Hit, Page, Rank};
 
 /// Missions, cameras, the first and last sol, and the first and last image number.
 #[derive(FromPyObject)]
@@ -26,17 +28,28 @@ impl From<Filter> for search::Filter {
     }
 }
 
+/// A rank: familiar, score, place, follows and number.
+type Cursor = (bool, f32, u64, bool, u64);
+
+/// The last image of the page before, the size, and whether to fold near-identical frames.
 #[derive(FromPyObject)]
-pub struct Paging(usize, usize, bool);
+pub struct Paging(Option<Cursor>, usize, bool);
 
 impl From<Paging> for search::Paging {
-    fn from(Paging(offset, size, fold): Paging) -> Self {
-        Self { offset, size, fold }
+    fn from(Paging(after, size, fold): Paging) -> Self {
+        let after = after.map(|(familiar, score, place, follows, number)| Rank {
+            familiar,
+            score,
+            place,
+            follows: Reverse(follows),
+            number,
+        });
+        Self { after, size, fold }
     }
 }
 
-/// Groups of images, each its payload, score and probabilities; then the next page's offset.
-pub type Found<'a> = (Vec<Vec<(&'a [u8], f32, Vec<f32>)>>, Option<usize>);
+/// Groups of images, each its payload, score and probabilities; then where the next page starts.
+pub type Found<'a> = (Vec<Vec<(&'a [u8], f32, Vec<f32>)>>, Option<Cursor>);
 
 pub fn found<'a>(page: Page<'a>, terms: &[String]) -> Result<Found<'a>> {
     let image = |hit: &Hit<'a>| {
@@ -54,9 +67,12 @@ pub fn found<'a>(page: Page<'a>, terms: &[String]) -> Result<Found<'a>> {
             probabilities,
         ))
     };
+    let last = page
+        .last
+        .map(|at| (at.familiar, at.score, at.place, at.follows.0, at.number));
     let groups = page
         .groups
         .iter()
         .map(|group| group.iter().map(image).collect());
-    Ok((groups.collect::<Result<_>>()?, page.next_offset))
+    Ok((groups.collect::<Result<_>>()?, last))
 }

@@ -12,4 +12,4 @@ pub use filter::Filter;
 pub use nearest::{similar, uncertain};
 pub use page::{Page, Paging};
 pub use query::{POOR_MATCH, search};
-pub use top::Hit;
+pub use top::{Hit, Rank};

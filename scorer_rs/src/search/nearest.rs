@@ -62,7 +62,7 @@ fn best_rows<'a>(
     scan: impl Fn(&Gate<'_, 'a>, &mut Top<'a>) -> Result<()> + Sync,
 ) -> Result<Page<'a>> {
     paging.cut(|depth| {
-        let empty = || Top::new(depth, f32::NEG_INFINITY);
+        let empty = || Top::new(depth, f32::NEG_INFINITY, paging.after);
         let gates = view.parts.par_iter().filter_map(|part| rules.gate(part));
         let tops = gates.try_fold(empty, |mut top, gate| scan(&gate, &mut top).map(|()| top));
         let top = tops.try_reduce(empty, |one, other| Ok(one.join(other)))?;

@@ -1,6 +1,6 @@
 //! Cuts a ranking into pages, and folds near-identical frames within a page.
 
-use super::top::Hit;
+use super::top::{Hit, Rank};
 use crate::index::Result;
 use crate::index::embedding::cosine;
 use crate::index::record::NO_FRAME;
@@ -13,8 +13,8 @@ const MOST_FOLDED: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Paging {
-    /// How many images the pages before this one held, folded or not.
-    pub offset: usize,
+    /// The last image of the page before. A deep page then costs about as much as the first.
+    pub after: Option<Rank>,
     pub size: usize,
     pub fold: bool,
 }
@@ -23,10 +23,11 @@ pub struct Paging {
 pub struct Page<'a> {
     /// Each is a result, then its repeats.
     pub groups: Vec<Vec<Hit<'a>>>,
-    pub next_offset: Option<usize>,
+    /// Where the next page starts, if there is one.
+    pub last: Option<Rank>,
 }
 
-/// The start of a ranking, best first.
+/// A stretch of a ranking, best first.
 pub struct Ranking<'a> {
     pub hits: Vec<Hit<'a>>,
     /// Whether nothing follows.
@@ -47,9 +48,12 @@ impl Paging {
     pub fn cut<'a>(self, mut rank: impl FnMut(usize) -> Result<Ranking<'a>>) -> Result<Page<'a>> {
         let mut wanted = self.size + self.size / 2 + 2;
         loop {
-            let ranking = rank(self.offset.saturating_add(wanted))?;
-            let page = self.fill(ranking.hits.get(self.offset..).unwrap_or_default())?;
-            if ranking.whole || page.next_offset.is_some() {
+            let mut ranking = rank(wanted)?;
+            ranking
+                .hits
+                .retain(|hit| self.after.is_none_or(|after| hit.rank < after));
+            let page = self.fill(&ranking.hits)?;
+            if ranking.whole || page.last.is_some() {
                 return Ok(page);
             }
             wanted *= 4;
@@ -75,15 +79,12 @@ impl Paging {
                 _ => {
                     return Ok(Page {
                         groups,
-                        next_offset: Some(self.offset + taken),
+                        last: hits[..taken].last().map(|hit| hit.rank),
                     });
                 }
             }
         }
-        Ok(Page {
-            groups,
-            next_offset: None,
-        })
+        Ok(Page { groups, last: None })
     }
 }
 

@@ -9,7 +9,7 @@ use super::page::{Page, Paging, Ranking};
 use super::top::{Hit, Rank, Top};
 use super::{bleu, terms};
 use crate::index::record::NO_FRAME;
-use crate::index::{Result, View};
+use crate::index::{Part, Result, View};
 use crate::ranker::Ranker;
 
 /// Below this probability an image almost surely does not match.
@@ -54,6 +54,7 @@ pub fn search<'a>(
         ranker,
         rules,
         floor: if all { 0.0 } else { floor },
+        after: paging.after,
     };
     paging.cut(|depth| search.rank(depth))
 }
@@ -63,6 +64,7 @@ struct Search<'a, 'q> {
     ranker: &'q Ranker,
     rules: Rules<'q>,
     floor: f32,
+    after: Option<Rank>,
 }
 
 impl<'a> Search<'a, '_> {
@@ -73,6 +75,14 @@ impl<'a> Search<'a, '_> {
             .last()
             .map(|hit| hit.rank)
             .filter(|_| !ranking.whole);
+        if self.after.is_some() {
+            // A thumbnail that scores as high as an earlier page may belong on this one.
+            for hit in ranking.hits.clone() {
+                if !hit.part.segment.facts(hit.row)?.is_thumbnail() {
+                    ranking.hits.extend(self.other_products(&hit)?);
+                }
+            }
+        }
         for hit in &mut ranking.hits {
             self.put_below_full_frame(hit)?;
         }
@@ -81,11 +91,12 @@ impl<'a> Search<'a, '_> {
         let shown = |hit: &Hit| hit.score() >= self.floor;
         ranking.hits.retain(|hit| in_sight(hit) && shown(hit));
         ranking.hits.sort_by_key(|&hit| Reverse(hit));
+        ranking.hits.dedup();
         Ok(ranking)
     }
 
     fn best(&self, depth: usize) -> Result<Vec<Hit<'a>>> {
-        let mut top = Top::new(depth, self.floor);
+        let mut top = Top::new(depth, self.floor, self.after);
         let mut gates = self
             .view
             .parts
@@ -114,7 +125,7 @@ impl<'a> Search<'a, '_> {
         let own = hit.rank;
         let keeps_score =
             matches!(self.ranker, Ranker::Bleu(..)) || self.rules.is_confirmed(facts, own.number);
-        for full in self.full_frames(hit.part.segment.frame(hit.row)?)? {
+        for Hit { rank: full, .. } in self.other_products(hit)? {
             let below = Rank {
                 follows: Reverse(true),
                 number: own.number,
@@ -128,23 +139,32 @@ impl<'a> Search<'a, '_> {
         Ok(())
     }
 
-    fn full_frames(&self, frame: u64) -> Result<Vec<Rank>> {
-        let mut ranks = Vec::new();
+    /// A thumbnail's full frames, or a full frame's thumbnails, with their own scores.
+    fn other_products(&self, hit: &Hit) -> Result<Vec<Hit<'a>>> {
+        let frame = hit.part.segment.frame(hit.row)?;
+        let is_thumbnail = hit.part.segment.facts(hit.row)?.is_thumbnail();
+        let mut others = Vec::new();
         for part in self.view.parts.iter().filter(|_| frame != NO_FRAME) {
             let segment = &part.segment;
             for row in segment.header.frames.find(&segment.file, frame)? {
-                let mut probabilities = HashMap::default();
-                for term in self.ranker.terms() {
-                    probabilities.insert(term, part.probability(term, row)?.value());
-                }
-                let score = self
-                    .ranker
-                    .score(|term| probabilities[term], segment.caption(row)?);
-                if let Some((gate, score)) = self.rules.gate(part).zip(score) {
-                    ranks.extend(gate.admit(row, score)?.map(|hit| hit.rank));
+                if segment.facts(row)?.is_thumbnail() != is_thumbnail
+                    && let Some(gate) = self.rules.gate(part)
+                    && let Some(score) = self.score(part, row)?
+                {
+                    others.extend(gate.admit(row, score)?);
                 }
             }
         }
-        Ok(ranks)
+        Ok(others)
+    }
+
+    fn score(&self, part: &Part, row: usize) -> Result<Option<f32>> {
+        let mut probabilities = HashMap::default();
+        for term in self.ranker.terms() {
+            probabilities.insert(term, part.probability(term, row)?.value());
+        }
+        Ok(self
+            .ranker
+            .score(|term| probabilities[term], part.segment.caption(row)?))
     }
 }

@@ -70,14 +70,18 @@ pub struct Top<'a> {
     kept: BinaryHeap<Reverse<Hit<'a>>>,
     size: usize,
     floor: f32,
+    ceiling: Option<Rank>,
 }
 
 impl<'a> Top<'a> {
-    pub fn new(size: usize, floor: f32) -> Self {
+    /// It starts at the image whose place `after` has, since more thumbnails may follow that one.
+    pub fn new(size: usize, floor: f32, after: Option<Rank>) -> Self {
+        let ceiling = after.map(|rank| Rank::new(rank.familiar, rank.score, rank.place));
         Self {
             kept: BinaryHeap::new(),
             size,
             floor,
+            ceiling,
         }
     }
 
@@ -97,6 +101,9 @@ impl<'a> Top<'a> {
     }
 
     pub fn offer(&mut self, hit: Hit<'a>) {
+        if self.ceiling.is_some_and(|ceiling| hit.rank > ceiling) {
+            return;
+        }
         if self.kept.len() < self.size {
             self.kept.push(Reverse(hit));
         } else if let Some(mut worst) = self.kept.peek_mut()

@@ -84,17 +84,19 @@ pub fn walk<'a>(
     fold: bool,
     page: impl Fn(Paging) -> Result<Page<'a>>,
 ) -> Result<Vec<(u64, f32)>> {
-    let (mut found, mut next) = (Vec::new(), Some(0));
-    while let Some(offset) = next {
-        let page = page(Paging { offset, size, fold })?;
+    let (mut found, mut after) = (Vec::new(), None);
+    loop {
+        let page = page(Paging { after, size, fold })?;
         assert!(page.groups.len() <= size);
         for hit in page.groups.iter().flatten() {
             let payload = hit.part.segment.payload(hit.row)?;
             found.push((u64::from_le_bytes(payload.try_into().unwrap()), hit.score()));
         }
-        next = page.next_offset;
+        after = page.last;
+        if after.is_none() {
+            return Ok(found);
+        }
     }
-    Ok(found)
 }
 
 fn brute_force(archive: &Archive, query: &Query, filter: &Filter, all: bool) -> Vec<(u64, f32)> {
@@ -163,7 +165,7 @@ proptest! {
     fn every_search_gives_what_scoring_each_image_gives(
         changes in history(),
         segment_rows in select(&[7, 100, 1000][..]),
-        searches in vec((query(), filter(), any::<bool>(), 3usize..60), 6),
+        searches in vec((query(), filter(), any::<bool>(), 1usize..40), 6),
     ) {
         let archive = Archive::after(&changes, segment_rows);
         for (query, filter, all, size) in searches {
@@ -241,7 +243,7 @@ fn a_full_segment_is_searched_to_its_last_row() {
         let (filter, paging) = (
             Filter::default(),
             Paging {
-                offset: 0,
+                after: None,
                 size: 300,
                 fold: false,
             },

@@ -7,9 +7,10 @@ from scoti import _scorer
 from scoti.errors import NotFound
 from scoti.scoring import notes
 from scoti.scoring.catalog import Catalog, most_first
+from scoti.scoring.paging import read_page, token_after
 from scoti.scoring.ranker_messages import RANKER_MESSAGES, ranker_from
 from scoti.scoring.rankers import Ranker, compile_query
-from scoti.scoring.selection import Page, select
+from scoti.scoring.selection import select
 from scoti.terms.glossary import Glossary
 from scoti.terms.query import parse_query
 from scoti.terms.words import key_of
@@ -26,17 +27,17 @@ _NOTHING = _scorer.Ranker.terms([([("", False)], [], "", 1)])
 def search(catalog: Catalog, request: pb.SearchRequest, glossary: Glossary) -> pb.SearchResponse:
     summary = catalog.summary
     ranker = ranker_from(request.ranker, default=Ranker.TERMS)
-    page = Page.read(request.page_size, request.page_token, summary)
+    page = read_page(request.page_size, request.page_token, fold=not request.all)
     tasks = [task for task in (request.query, *request.tasks) if task.strip()]
     query = (
         parse_query(tasks, catalog.known_terms, glossary, catalog.barely_known) if tasks else None
     )
-    filter_, filter_notes = select(request.filter, query, page, summary, glossary)
+    filter_, filter_notes = select(request.filter, query, summary, glossary)
     response = pb.SearchResponse(
         ranker=RANKER_MESSAGES[ranker],
         model_versions=catalog.model_versions,
         images_in_index=summary.images,
-        newest_number=page.newest,
+        newest_number=summary.newest,
     )
     if not summary.images:
         response.notes.append(notes.on_empty_archive())
@@ -58,11 +59,10 @@ def search(catalog: Catalog, request: pb.SearchRequest, glossary: Glossary) -> p
         query = None
     response.notes.extend(filter_notes)
 
-    paging = (page.offset, page.size, not request.all)
-    groups, next_offset = catalog.index.search(compiled, terms, filter_, request.all, paging)
+    groups, last = catalog.index.search(compiled, terms, filter_, request.all, page)
     _fill(response.matches, groups)
-    response.next_page_token = page.token_at(next_offset)
-    if not (page.offset or filter_notes or (groups and response.matches[0].score)):
+    response.next_page_token = token_after(last)
+    if not (request.page_token or filter_notes or (groups and response.matches[0].score)):
         response.notes.extend(notes.on_no_match(query, ranker, all=request.all))
     return response
 
@@ -73,11 +73,11 @@ def similar(
     space = catalog.index.space_of(number)
     if space is None:
         raise NotFound(f"{request.image_id}: no image in the index has that id.")
-    page = Page.read(request.page_size, request.page_token, catalog.summary)
-    filter_, filter_notes = select(request.filter, None, page, catalog.summary, glossary)
-    groups, next_offset = catalog.index.similar(number, filter_, (page.offset, page.size, False))
+    page = read_page(request.page_size, request.page_token, fold=False)
+    filter_, filter_notes = select(request.filter, None, catalog.summary, glossary)
+    groups, last = catalog.index.similar(number, filter_, page)
     response = pb.FindSimilarResponse(
-        next_page_token=page.token_at(next_offset),
+        next_page_token=token_after(last),
         notes=[*filter_notes, *notes.on_other_spaces(space, catalog.summary)],
     )
     _fill(response.matches, groups)
@@ -85,14 +85,14 @@ def similar(
 
 
 def uncertain(catalog: Catalog, request: pb.FindUncertainRequest) -> pb.FindUncertainResponse:
-    page = Page.read(request.page_size, "", catalog.summary)
+    page = read_page(request.page_size, "", fold=True)
     wanted = key_of(request.term[:200])
     spellings = (*catalog.index.taught, *catalog.summary.terms)
     term = next((term for term in spellings if key_of(term) == wanted), None)
     if term is None:
         raise NotFound(f'"{request.term[:200]}" is not a known term. Teach it first.')
     # An answer about one frame serves for its repeats, so only the first is asked about.
-    groups, _ = catalog.index.uncertain(term, (0, page.size, True))
+    groups, _ = catalog.index.uncertain(term, page)
     response = pb.FindUncertainResponse()
     _fill(response.matches, [group[:1] for group in groups])
     return response

@@ -1,8 +1,6 @@
-"""Which images a request asks for: its filters, with those in its text, and its page."""
+"""Which images a request asks for: its filters, with those in its text."""
 
-import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 from scoti._scorer import tokenize
 from scoti.errors import BadInput
@@ -12,41 +10,16 @@ from scoti.terms.glossary import Glossary
 from scoti.terms.query import Query
 from scoti.v1.scoring_pb2 import ImageFilter, SearchNote
 
-MAX_PAGE_SIZE = 1000
-_DEFAULT_PAGE_SIZE = 20
 _MAX_NAMES = 100
 _MAX_NAME_LENGTH = 200
 _SOLS = (-(2**31), 2**31 - 1)
-_TOKEN = re.compile(r"([0-9]{1,15})-([0-9]{1,18})")
 
 # Missions, cameras, the first and last sol, and the first and last image number.
 Filter = tuple[list[str] | None, list[str] | None, tuple[int, int] | None, tuple[int, int]]
 
 
-@dataclass(frozen=True)
-class Page:
-    size: int
-    offset: int
-    # Images that come after the first page was cut would push others onto two pages.
-    newest: int
-
-    @classmethod
-    def read(cls, size: int, token: str, summary: Summary) -> "Page":
-        if size < 0:
-            raise BadInput(f"The page size is {size}. Ask for 1 to {MAX_PAGE_SIZE:,} images.")
-        size = min(size or _DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)
-        if not token:
-            return cls(size, 0, summary.newest)
-        if not (match := _TOKEN.fullmatch(token)):
-            raise BadInput("The page token is not one that a search gave. Start from page one.")
-        return cls(size, int(match[1]), int(match[2]))
-
-    def token_at(self, offset: int | None) -> str:
-        return "" if offset is None else f"{offset}-{self.newest}"
-
-
 def select(
-    given: ImageFilter, query: Query | None, page: Page, summary: Summary, glossary: Glossary
+    given: ImageFilter, query: Query | None, summary: Summary, glossary: Glossary
 ) -> tuple[Filter, list[SearchNote]]:
     said: list[SearchNote] = []
 
@@ -68,7 +41,7 @@ def select(
         names("mission", summary.missions, given.missions, query.missions if query else ()),
         names("camera", summary.cameras, given.cameras, query.cameras if query else ()),
         _sols(given, query.sols if query else None),
-        (max(given.above_number, 0) + 1, page.newest),
+        (max(given.above_number, 0) + 1, 2**63),
     ), said
 
 

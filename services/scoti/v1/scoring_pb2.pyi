@@ -218,7 +218,7 @@ class SearchRequest(_message.Message):
     page_size: _builtins.int
     """20 by default, and at most 1,000."""
     page_token: _builtins.str
-    """Later pages leave out images that were added after the first."""
+    """A page goes on from the rank of the last one, so changes meanwhile shift nothing."""
     min_sequence: _builtins.int
     """Waits until the index has this change, such as TeachTermResponse.sequence."""
     @_builtins.property
