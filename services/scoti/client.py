@@ -89,8 +89,9 @@ class Client:
         from scoti.adding import add_products, found_products
 
         with found_products(_listed(sources), exclude) as found:
-            self._has_added = True
-            yield from add_products(self, found)
+            for result in add_products(self, found):
+                self._has_added = True
+                yield result
 
     def search(
         self, query: str, *, limit: int = 20, ranker: str = "terms", all: bool = False
@@ -104,7 +105,9 @@ class Client:
             self.archive.GetArchiveStatus(GetArchiveStatusRequest()) if self._has_added else None
         )
         sequence = added.sequence if added else 0
-        return search(self, query, limit=limit, ranker=ranker, all=all, min_sequence=sequence)
+        answer = search(self, query, limit=limit, ranker=ranker, all=all, min_sequence=sequence)
+        self._has_added = False
+        return answer
 
     def caption(self, sources: Sources) -> Iterator[CaptionResponse]:
         """Captions files or folders of your own, and stores nothing."""
