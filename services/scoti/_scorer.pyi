@@ -98,7 +98,7 @@ class Snapshot:
 SIGNATURE_BYTES: int
 LIKELY: float
 
-# Image, cause, task, tasks served, freshness and nearest image.
+# Image, cause, task, tasks served, freshness and most alike image.
 _Verdict: TypeAlias = tuple[int, int, int | None, list[int], float, int | None]
 
 def sign_embeddings(embeddings: NDArray[np.float32]) -> NDArray[np.uint8]: ...
@@ -108,6 +108,7 @@ def plan_downlink(
     flawed: NDArray[np.bool_],
     scores: NDArray[np.float32],
     signatures: NDArray[np.uint8],
+    speckles: NDArray[np.uint8],
     subjects: NDArray[np.uint8],
     tasks: Sequence[tuple[float, int, float]],
     budget: int,

@@ -127,6 +127,15 @@ class Rig:
         self.ground.start()
         self._connect()
 
+    def upload(self, *files):
+        def attempt():
+            with suppress(Unavailable):
+                calls.upload(self.client, *files)
+                return True
+            return False
+
+        calls.eventually(attempt)
+
     def pass_until(self, rate: int, moment):
         """Starts passes until one reaches the moment, or nothing is left. Gives that pass."""
 

@@ -9,7 +9,7 @@ pub mod signature;
 mod tests;
 
 use selection::Selection;
-use signature::Signature;
+use signature::{Signature, Speckle};
 
 /// A lower score is no match, however small the image.
 pub const POSSIBLE: f32 = 0.05;
@@ -36,6 +36,7 @@ pub struct Problem<'a> {
     pub scores: &'a [f32],
     /// The candidates', then those of the images that were sent before.
     pub signatures: &'a [Signature],
+    pub speckles: &'a [Speckle],
     /// For the same images, a bit for each thing that they likely show.
     pub subjects: &'a [u128],
     pub tasks: &'a [Task],
@@ -84,8 +85,8 @@ pub struct Verdict {
     pub served: Vec<u32>,
     /// The share of its worth that like images leave it.
     pub freshness: f32,
-    /// The most alike of the images that were sent or chosen, as a place in `signatures`.
-    pub nearest: Option<u32>,
+    /// The sent or chosen image that takes most of that worth, as a place in `signatures`.
+    pub most_alike: Option<u32>,
 }
 
 #[derive(Debug, PartialEq)]

@@ -2,44 +2,64 @@
 
 use multiversion::multiversion;
 
+use super::Problem;
 use super::forest::{Forest, TREES};
-use super::signature::{BITS, Signature, UNKNOWN, distance, distance_at};
+use super::signature::{BITS, Signature, Speckle, UNKNOWN, distance, distance_at};
 
 /// So many seen images are compared with every image. Later ones meet only their leaves.
 const COMPARED_WITH_ALL: usize = 256;
+/// Shifted copies are nearly always nearer than this, so only such pairs' speckles are compared.
+const MAY_BE_A_COPY: u32 = 300;
+/// Speckles this far apart make one view. Copies lie below 110, and different scenes near 256.
+const ONE_VIEW_SPECKLE: f32 = 140.0;
 /// How sharply a seen image stops counting as it grows less alike.
 const FALLOFF: i32 = 10;
 /// An exact copy counts as this many views.
 const MOST_VIEWS: f32 = 100.0;
-const FEWEST_VIEWS: f32 = 0.02;
+const FEWEST_VIEWS: f32 = 0.04;
 
 /// One image's comparison with the seen images. It is brought up to date only when asked for.
 #[derive(Clone, Copy)]
 pub struct Likeness {
     /// How many views of the same thing were seen. A distant likeness counts as part of one.
     views: f32,
+    /// The seen image that counts for most of them, and for how many.
+    pub most_alike: Option<u32>,
+    its_views: f32,
+    /// To the nearest seen image.
     pub distance: u32,
-    pub nearest: Option<u32>,
     compared: [u32; TREES + 1],
 }
 
 impl Likeness {
+    const NONE: Self = Self {
+        views: 0.0,
+        most_alike: None,
+        its_views: 0.0,
+        distance: BITS as u32,
+        compared: [0; TREES + 1],
+    };
+
     /// The share of its worth that the image keeps: 1/n for the nth view.
     pub fn freshness(&self) -> f32 {
         1.0 / (1.0 + self.views)
     }
 }
 
+/// Holds copies, so that a scan reads memory in order.
 #[derive(Clone, Default)]
 struct Group {
     images: Vec<u32>,
-    // Copies, so that a scan reads memory in order.
     signatures: Vec<Signature>,
+    speckles: Vec<Speckle>,
 }
 
 pub struct Seen<'a> {
     signatures: &'a [Signature],
+    speckles: &'a [Speckle],
+    known: Vec<bool>,
     views_by_distance: Vec<f32>,
+    views_by_speckle: Vec<f32>,
     likenesses: Vec<Likeness>,
     first: Group,
     forest: Option<Forest>,
@@ -47,20 +67,18 @@ pub struct Seen<'a> {
 }
 
 impl<'a> Seen<'a> {
-    /// An image at `repeat_cosine` from a seen one counts as its second view.
-    pub fn new(signatures: &'a [Signature], repeat_cosine: f32) -> Self {
-        let one_view = distance_at(repeat_cosine);
-        let views = (0..=BITS).map(|apart| (one_view / apart as f32).powi(FALLOFF).min(MOST_VIEWS));
-        let unlike = Likeness {
-            views: 0.0,
-            distance: BITS as u32,
-            nearest: None,
-            compared: [0; TREES + 1],
-        };
+    pub fn new(problem: &Problem<'a>) -> Self {
         Self {
-            signatures,
-            views_by_distance: views.take_while(|&views| views >= FEWEST_VIEWS).collect(),
-            likenesses: vec![unlike; signatures.len()],
+            signatures: problem.signatures,
+            speckles: problem.speckles,
+            known: problem
+                .signatures
+                .iter()
+                .map(|signature| *signature != UNKNOWN)
+                .collect(),
+            views_by_distance: views_table(distance_at(problem.repeat_cosine)),
+            views_by_speckle: views_table(ONE_VIEW_SPECKLE),
+            likenesses: vec![Likeness::NONE; problem.bits.len()],
             first: Group::default(),
             forest: None,
             leaves: Vec::new(),
@@ -68,7 +86,7 @@ impl<'a> Seen<'a> {
     }
 
     pub fn knows(&self, image: usize) -> bool {
-        self.signatures[image] != UNKNOWN
+        self.known[image]
     }
 
     pub fn add(&mut self, image: usize) {
@@ -78,6 +96,7 @@ impl<'a> Seen<'a> {
         let join = |group: &mut Group| {
             group.images.push(image as u32);
             group.signatures.push(self.signatures[image]);
+            group.speckles.push(self.speckles[image]);
         };
         if self.first.images.len() < COMPARED_WITH_ALL {
             return join(&mut self.first);
@@ -112,33 +131,53 @@ impl<'a> Seen<'a> {
     }
 }
 
+/// The views that a seen image counts for at each distance.
+fn views_table(one_view: f32) -> Vec<f32> {
+    let views = (0..=BITS).map(|apart| (one_view / apart as f32).powi(FALLOFF).min(MOST_VIEWS));
+    views
+        .map(|views| if views < FEWEST_VIEWS { 0.0 } else { views })
+        .collect()
+}
+
 #[multiversion(targets("x86_64+avx512f+avx512vpopcntdq", "x86_64+avx2+popcnt"))]
 fn compare(seen: &Seen, image: usize, enough: u32, likeness: &mut Likeness) {
-    let signature = &seen.signatures[image];
+    let (signature, speckle) = (&seen.signatures[image], &seen.speckles[image]);
+    let speckled_within = if speckle.iter().any(|&byte| byte != 0) {
+        MAY_BE_A_COPY
+    } else {
+        0
+    };
     let leaves_of = seen
         .forest
         .as_ref()
         .map_or(&[][..], |forest| &forest.leaves_of);
     let leaves = leaves_of.get(image).map_or(&[][..], |leaves| leaves);
     let groups = leaves.iter().map(|&leaf| &seen.leaves[leaf as usize]);
-    for (at, group) in std::iter::once(&seen.first).chain(groups).enumerate() {
-        if at > 0 && likeness.distance < enough {
+    for (turn, group) in std::iter::once(&seen.first).chain(groups).enumerate() {
+        if turn > 0 && likeness.distance < enough {
             return;
         }
-        let start = likeness.compared[at] as usize;
-        for (&other, theirs) in group.images[start..].iter().zip(&group.signatures[start..]) {
+        let start = likeness.compared[turn] as usize;
+        for (theirs, at) in group.signatures[start..].iter().zip(start..) {
             let apart = distance(signature, theirs);
-            if apart < likeness.distance {
-                (likeness.distance, likeness.nearest) = (apart, Some(other));
+            likeness.distance = likeness.distance.min(apart);
+            let mut views = seen.views_by_distance[apart as usize];
+            if apart < speckled_within {
+                let apart = distance(speckle, &group.speckles[at]);
+                views = views.max(seen.views_by_speckle[apart as usize]);
             }
-            if let Some(views) = seen.views_by_distance.get(apart as usize) {
-                // A pair that shares several leaves counts in the first of them.
-                let mut earlier_trees = 0..at.saturating_sub(1);
-                if !earlier_trees.any(|tree| leaves[tree] == leaves_of[other as usize][tree]) {
-                    likeness.views += views;
+            if views == 0.0 {
+                continue;
+            }
+            // A pair that shares several leaves counts in the first of them.
+            let (other, mut earlier_trees) = (group.images[at], 0..turn.saturating_sub(1));
+            if !earlier_trees.any(|tree| leaves[tree] == leaves_of[other as usize][tree]) {
+                likeness.views += views;
+                if views > likeness.its_views {
+                    (likeness.most_alike, likeness.its_views) = (Some(other), views);
                 }
             }
         }
-        likeness.compared[at] = group.images.len() as u32;
+        likeness.compared[turn] = group.images.len() as u32;
     }
 }

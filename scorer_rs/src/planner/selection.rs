@@ -43,7 +43,7 @@ pub struct Selection<'a> {
 impl<'a> Selection<'a> {
     pub fn new(problem: &'a Problem<'a>) -> Self {
         let images = problem.bits.len();
-        let mut seen = Seen::new(problem.signatures, problem.repeat_cosine);
+        let mut seen = Seen::new(problem);
         (images..problem.signatures.len()).for_each(|sent| seen.add(sent));
         let likely = (0..images).filter(|&i| problem.scores_of(i).iter().any(|&s| s >= LIKELY));
         let mut sizes: Vec<u64> = likely.map(|image| problem.bits[image]).collect();
@@ -237,14 +237,14 @@ impl<'a> Selection<'a> {
 
     fn verdict(&mut self, image: usize, cause: Cause, task: Option<usize>) -> Verdict {
         let likeness = self.seen.likeness(image);
-        let (freshness, nearest) = (likeness.freshness(), likeness.nearest);
+        let (freshness, most_alike) = (likeness.freshness(), likeness.most_alike);
         Verdict {
             image,
             cause,
             task,
             served: Vec::new(),
             freshness,
-            nearest,
+            most_alike,
         }
     }
 }

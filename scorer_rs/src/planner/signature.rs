@@ -7,12 +7,14 @@ pub const BITS: usize = 1024;
 pub const BYTES: usize = BITS / 8;
 
 pub type Signature = [u8; BYTES];
+/// A fingerprint of the pixels that survives a shift. It is all 0 where it is not known.
+pub type Speckle = [u8; 64];
 
 /// Stands for an image with no embedding, which is like no other and is never novel.
 pub const UNKNOWN: Signature = [0; BYTES];
 
 #[inline(always)]
-pub fn distance(a: &Signature, b: &Signature) -> u32 {
+pub fn distance<const N: usize>(a: &[u8; N], b: &[u8; N]) -> u32 {
     let words = a.as_chunks().0.iter().zip(b.as_chunks().0);
     words
         .map(|(a, b)| (u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b)).count_ones())

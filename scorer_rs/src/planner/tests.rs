@@ -33,7 +33,8 @@ struct Case {
     flawed: Vec<bool>,
     scores: Vec<f32>,
     signatures: Vec<Signature>,
-    /// Images past its end show nothing.
+    /// Images past the ends of these two have none.
+    speckles: Vec<Speckle>,
     subjects: Vec<u128>,
     tasks: Vec<Task>,
     budget: u64,
@@ -50,6 +51,7 @@ impl Case {
             flawed: vec![false; images],
             scores: scores.concat(),
             signatures: (0..images as u64).map(subject).collect(),
+            speckles: Vec::new(),
             subjects: Vec::new(),
             tasks: vec![OPEN; TASKS],
             budget: u64::MAX,
@@ -60,12 +62,15 @@ impl Case {
     fn plan(&self) -> Plan {
         let mut subjects = self.subjects.clone();
         subjects.resize(self.signatures.len(), 0);
+        let mut speckles = self.speckles.clone();
+        speckles.resize(self.signatures.len(), [0; 64]);
         let problem = Problem {
             bits: &self.bits,
             must_send: &self.must_send,
             flawed: &self.flawed,
             scores: &self.scores,
             signatures: &self.signatures,
+            speckles: &speckles,
             subjects: &subjects,
             tasks: &self.tasks,
             budget: self.budget,
@@ -121,6 +126,7 @@ fn any_case() -> impl Strategy<Value = Case> {
                     .map(|s| s.powi(4))
                     .collect(),
                 signatures: views.chain(sent.into_iter().map(subject)).collect(),
+                speckles: Vec::new(),
                 subjects: images.iter().map(|image| 1 << image.4).collect(),
                 tasks,
                 budget,
@@ -240,9 +246,23 @@ fn a_view_that_an_earlier_pass_sent_yields_to_a_weaker_new_match() {
     let plan = case.plan();
     assert_eq!(plan.order[0].image, 1);
     assert_eq!(
-        (plan.waiting[0].cause, plan.waiting[0].nearest),
+        (plan.waiting[0].cause, plan.waiting[0].most_alike),
         (Cause::Repeat, Some(2))
     );
+}
+
+#[test]
+fn of_two_images_of_a_like_rock_only_the_one_with_the_same_speckle_is_a_repeat() {
+    let speckle = |signature: Signature| *signature.first_chunk().unwrap();
+    let mut case = Case {
+        budget: 200,
+        ..Case::of(&[[0.99], [0.9], [0.5]])
+    };
+    case.signatures = (0..3).map(|number| view(0, number, 120)).collect();
+    case.speckles = [subject(1), view(1, 1, 150), subject(2)]
+        .map(speckle)
+        .into();
+    assert_eq!(case.order(), [0, 2]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 use crate::planner::{self, Problem, Task, Verdict, signature};
 
-/// Image, cause, task, tasks served, freshness and nearest image.
+/// Image, cause, task, tasks served, freshness and most alike image.
 type Row = (usize, u8, Option<usize>, Vec<u32>, f32, Option<u32>);
 
 fn rows(verdicts: Vec<Verdict>) -> Vec<Row> {
@@ -15,7 +15,7 @@ fn rows(verdicts: Vec<Verdict>) -> Vec<Row> {
             v.task,
             v.served,
             v.freshness,
-            v.nearest,
+            v.most_alike,
         )
     };
     verdicts.into_iter().map(row).collect()
@@ -47,6 +47,7 @@ fn plan_downlink(
     flawed: PyReadonlyArray1<bool>,
     scores: PyReadonlyArray2<f32>,
     signatures: PyReadonlyArray2<u8>,
+    speckles: PyReadonlyArray2<u8>,
     subjects: PyReadonlyArray2<u8>,
     tasks: Vec<(f32, u32, f32)>,
     budget: u64,
@@ -59,6 +60,7 @@ fn plan_downlink(
         || scores.shape() != [images, tasks.len()]
         || signatures.shape()[0] < images
         || signatures.shape()[1] != signature::BYTES
+        || speckles.shape() != [signatures.shape()[0], size_of::<signature::Speckle>()]
         || subjects.shape() != [signatures.shape()[0], size_of::<u128>()]
     {
         return Err(PyValueError::new_err(
@@ -79,6 +81,7 @@ fn plan_downlink(
         flawed: flawed.as_slice()?,
         scores: scores.as_slice()?,
         signatures: signatures.as_slice()?.as_chunks().0,
+        speckles: speckles.as_slice()?.as_chunks().0,
         subjects: &subjects,
         tasks: &tasks,
         budget,

@@ -17,6 +17,8 @@ from scoti.terms.glossary import Glossary
 from scoti.v1 import downlink_pb2 as pb
 
 MAX_CANDIDATES = 1_000_000
+# Lower than the planner's own, since with no pixels the embeddings alone must catch copies.
+_REPEAT_COSINE = 0.8
 _MAX_TEXT = 1000
 # Bounds on what one call may make the server hold.
 _MAX_PROBABILITIES = 200_000_000
@@ -32,8 +34,8 @@ def plan_candidates(
         raise BadInput("The first request needs a setup, with a budget and the tasks.")
     setup = request.setup
     policy, tasks = policy_from(setup.policy), [task_from(task) for task in setup.tasks]
-    if setup.HasField("repeat_cosine"):
-        policy = replace(policy, repeat_cosine=setup.repeat_cosine)
+    cosine = setup.repeat_cosine if setup.HasField("repeat_cosine") else _REPEAT_COSINE
+    policy = replace(policy, repeat_cosine=cosine)
     terms = [term.strip().lower() for term in setup.terms]
     # Bad tasks are refused before a million candidates are read.
     read_tasks(tasks, terms, glossary)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scoti import _scorer
 
 NO_SIGNATURE = bytes(_scorer.SIGNATURE_BYTES)
+NO_SPECKLE = bytes(64)
 
 
 class Flaw(StrEnum):
@@ -29,6 +30,7 @@ class Frame(NamedTuple):
     # Little-endian float32, one for each term.
     probabilities: bytes = b""
     signature: bytes = NO_SIGNATURE
+    speckle: bytes = NO_SPECKLE
     flaw: Flaw = Flaw.NONE
     must_send: bool = False
     mission: str = ""

@@ -32,7 +32,10 @@ def task_from(message: pb.DownlinkTask, delivered: int = 0) -> Task:
 
 def task_message(task: Task) -> pb.DownlinkTask:
     return pb.DownlinkTask(
-        text=task.text, weight=task.weight, quota=task.quota, expire_time=timestamp(task.expires)
+        text=task.text,
+        weight=task.weight,
+        quota=task.quota or 0,
+        expire_time=timestamp(task.expires),
     )
 
 
@@ -44,12 +47,12 @@ def policy_from(message: pb.PassPolicy) -> Policy:
 
 
 def policy_message(policy: Policy) -> pb.PassPolicy:
-    ranker = f"RANKER_{policy.ranker.name}"
+    ranker = scoring_pb2.Ranker.Value(f"RANKER_{policy.ranker.name}")
     return pb.PassPolicy(budget_bits=policy.budget, novelty=policy.novelty, ranker=ranker)
 
 
 def verdict_message(verdict: Verdict) -> pb.Verdict:
-    cause = f"CAUSE_{verdict.cause.name}"
+    cause = pb.Cause.ValueType(verdict.cause)
     return pb.Verdict(cause=cause, reason=verdict.reason, served=verdict.served)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from scoti import _scorer
 from scoti.downlink.budget import checked_bits
-from scoti.downlink.frames import NO_SIGNATURE, Frame
+from scoti.downlink.frames import NO_SIGNATURE, NO_SPECKLE, Frame
 from scoti.downlink.relevance import subjects_of, task_scores
 from scoti.downlink.tasks import MAX_TASKS, Task
 from scoti.downlink.verdicts import Cause, Verdict
@@ -20,7 +20,7 @@ from scoti.terms.query import Query, parse_query
 
 DEFAULT_NOVELTY = 0.1
 # Chosen on the validation images, for the default encoder's embeddings.
-REPEAT_COSINE = 0.97
+REPEAT_COSINE = 0.88
 EXPLAINED = 200
 # Tasks that these latest images served start a pass behind the others.
 _RECENT = 24
@@ -111,18 +111,16 @@ def _by_value(
     full = {frame.frame_id for frame in seen if frame.frame_id and not frame.is_thumbnail}
     outshone = [frame.is_thumbnail and frame.frame_id in full for frame in seen]
     scores[outshone[: len(frames)]] = 0
-    signatures = b"".join(
-        [
-            NO_SIGNATURE if out else frame.signature
-            for frame, out in zip(seen, outshone, strict=True)
-        ]
-    )
+    signatures = [
+        NO_SIGNATURE if out else f.signature for f, out in zip(seen, outshone, strict=True)
+    ]
     order, waiting = _scorer.plan_downlink(
         bits=np.array([frame.bits for frame in frames], np.uint64),
         must_send=np.array([frame.must_send for frame in frames], bool),
         flawed=np.array([bool(frame.flaw) for frame in frames], bool),
         scores=scores,
-        signatures=np.frombuffer(signatures, np.uint8).reshape(-1, _scorer.SIGNATURE_BYTES),
+        signatures=_rows(signatures, len(NO_SIGNATURE)),
+        speckles=_rows([frame.speckle for frame in seen], len(NO_SPECKLE)),
         subjects=subjects_of(seen, terms),
         tasks=[(task.weight, task.room, had) for task, had in zip(tasks, recent, strict=True)],
         budget=policy.budget,
@@ -140,11 +138,15 @@ def _by_value(
             score=0.0 if task is None else scores.item(at, task),
             served={place: scores.item(at, place) for place in served},
             freshness=freshness,
-            like="" if nearest is None else seen[nearest].name,
+            like="" if alike is None else seen[alike].name,
         )
-        for at, cause, task, served, freshness, nearest in order + waiting
+        for at, cause, task, served, freshness, alike in order + waiting
     ]
     return verdicts[: len(order)], verdicts[len(order) :]
+
+
+def _rows(packed: Sequence[bytes], width: int) -> NDArray[np.uint8]:
+    return np.frombuffer(b"".join(packed), np.uint8).reshape(-1, width)
 
 
 def _by_bleu(
@@ -155,8 +157,9 @@ def _by_bleu(
     rated = bleu(captions, texts, smoothed=smoothed) if texts else np.zeros(len(frames))
     order: list[Verdict] = []
     waiting: list[Verdict] = []
+    optional = np.array([not frame.must_send for frame in frames], bool)
     bits_left, full = policy.budget, False
-    for at in np.lexsort((-rated, [not frame.must_send for frame in frames])).tolist():
+    for at in np.lexsort((-rated, optional)).tolist():
         frame = frames[at]
         verdict = Verdict(at, frame, Cause.MATCH, score=rated.item(at), ranker=policy.ranker)
         if frame.bits > policy.budget:

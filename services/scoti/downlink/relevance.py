@@ -30,11 +30,12 @@ def task_scores(
     for at, query in enumerate(queries):
         might = _might_match(query, hopeful, len(frames))
         rows = np.flatnonzero(might & _passing(frames, query, glossary))
+        columns = np.array([terms.index(term) for term in query.terms], int)
         scores[rows, at] = score_candidates(
             query,
             Ranker.TERMS,
             terms=query.terms,
-            probabilities=table[np.ix_(rows, [terms.index(term) for term in query.terms])],
+            probabilities=table[rows[:, None], columns],
             captions=captions[rows].tolist(),
         )
     worth = [_WORTH.get(frame.flaw, 0.0) for frame in frames]

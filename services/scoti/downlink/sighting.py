@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from scoti.downlink.flaws import flaw_of
 from scoti.downlink.frames import Flaw, Frame, pack, signatures_of
+from scoti.downlink.speckle import speckle_of
 from scoti.errors import BadInput
 from scoti.images.picture import Picture, open_picture
 from scoti.images.products import Product
@@ -86,6 +87,7 @@ def _sighting(file: _Opened, output: ModelOutput) -> Sighting:
         caption=output.caption,
         probabilities=pack(floats(output.term_probabilities)),
         signature=signatures_of([embedding])[0],
+        speckle=speckle_of(file.picture.image),
         flaw=flaw or (Flaw.ARTIFACT if output.caption == "image artifact" else Flaw.NONE),
         mission=metadata.mission,
         camera=metadata.camera,

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from scoti.errors import BadInput
-from scoti.terms.query import MAX_QUERY_CHARACTERS
+from scoti.terms.text import MAX_QUERY_CHARACTERS
 
 MAX_TASKS = 100
 MAX_QUOTA = 10**9

@@ -83,6 +83,6 @@ class Collector:
         return place
 
     def _pending(self, step: Column[bool]) -> Sequence[Row[Any]]:
-        query = select(images.c.key, images.c.number, images.c.checksum).where(step)
+        query = select(images).where(step)
         with self._database.read() as connection:
             return connection.execute(query.limit(_AT_ONCE)).all()

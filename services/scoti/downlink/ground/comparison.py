@@ -70,5 +70,4 @@ def _meet_a_task(frames: Sequence[Frame], texts: Sequence[str], glossary: Glossa
     frames, terms = by_captions([*frames, *(Frame("", 0, text) for text in texts)], glossary)
     queries = [parse_query(text, frozenset(terms), glossary) for text in texts]
     scores = task_scores(frames[: len(frames) - len(texts)], terms, queries, glossary)
-    meets: list[bool] = (scores >= _scorer.LIKELY).any(axis=1).tolist()
-    return meets
+    return [best >= _scorer.LIKELY for best in scores.max(axis=1, initial=0).tolist()]

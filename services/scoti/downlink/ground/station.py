@@ -41,7 +41,7 @@ class Station:
         self._collector = collector
         self._takeover_seconds = DownlinkSettings().pass_takeover_seconds
         self._running: threading.Thread | None = None
-        host.on_stop(lambda: self._running and self._running.join(timeout=30))
+        host.on_stop(lambda: self._running.join(timeout=30) if self._running else None)
 
     @contextmanager
     def between_passes(self) -> Iterator[Claim]:

@@ -61,6 +61,7 @@ class Holdings:
             caption=row.caption,
             probabilities=probabilities,
             signature=signature,
+            speckle=row.speckle,
             flaw=Flaw(row.flaw),
             mission=row.mission,
             camera=row.camera,

@@ -35,7 +35,7 @@ def open_service(host: Host) -> "OnboardService":
     folder = DownlinkSettings().onboard_camera or data / "camera"
     folder.mkdir(parents=True, exist_ok=True)
     camera = Camera(folder, host.database, intake)
-    host.every(_LOOK_SECONDS, lambda: queue.state().version and camera.look(host.stopping))
+    host.every(_LOOK_SECONDS, lambda: camera.look(host.stopping) if queue.state().version else None)
     host.every(_LOOK_SECONDS, lambda: intake.recaption(host.stopping))
     return OnboardService(host, queue, model, intake)
 

@@ -49,6 +49,7 @@ images = Table(
     Column("frame_id", Text, nullable=False),
     Column("probabilities", LargeBinary, nullable=False),
     Column("signature", LargeBinary, nullable=False),
+    Column("speckle", LargeBinary, nullable=False),
     Index("ix_rover_images_queue", "delivered", "version"),
 )
 

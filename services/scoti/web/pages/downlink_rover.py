@@ -44,7 +44,7 @@ def load_from_archive(visit: Visit, count: Count, q: Text = "") -> Response:
     if q.strip():
         ids = [match.id for match in visit.client.search(q, limit=count).matches]
     else:
-        sample = ListImagesRequest(selection="SELECTION_SHUFFLED", page_size=count)
+        sample = ListImagesRequest(selection=ListImagesRequest.SELECTION_SHUFFLED, page_size=count)
         ids = [image.id for image in visit.client.archive.ListImages(sample).images]
     if not ids:
         raise NotFound("The archive has no such image. Try other words, or drawn scenes.")
@@ -58,7 +58,7 @@ def load_uploads(visit: Visit, files: list[UploadFile]) -> Response:
     with (
         tempfile.TemporaryDirectory(prefix="scoti-") as scratch,
         # Discovery reads any path or URL, so it is given only files that were written here.
-        found_products([keep_upload(file, Path(scratch)) for file in files]) as found,
+        found_products([str(keep_upload(file, Path(scratch))) for file in files]) as found,
     ):
         chunks = (chunk for product in found.products for chunk in chunks_of(product))
         requests = (pb.UploadToRoverRequest(chunk=chunk) for chunk in chunks)

@@ -28,7 +28,7 @@ def _typed_task(
     except ValueError:
         raise BadInput("The expiry is not a time. Write it like 2031-07-20 18:00.") from None
     seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else None
-    return DownlinkTask(text=text, weight=weight, quota=quota, expire_time=timestamp(seconds))
+    return DownlinkTask(text=text, weight=weight, quota=quota or 0, expire_time=timestamp(seconds))
 
 
 TypedTask = Annotated[DownlinkTask, Depends(_typed_task)]

@@ -166,6 +166,7 @@ def _rover() -> None:
         sa.Column("frame_id", sa.Text, nullable=False),
         sa.Column("probabilities", sa.LargeBinary, nullable=False),
         sa.Column("signature", sa.LargeBinary, nullable=False),
+        sa.Column("speckle", sa.LargeBinary, nullable=False),
         sa.PrimaryKeyConstraint("number", name=op.f("pk_rover_images")),
         sa.UniqueConstraint("checksum", name=op.f("uq_rover_images_checksum")),
         sa.UniqueConstraint("sequence", name=op.f("uq_rover_images_sequence")),
