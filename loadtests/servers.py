@@ -23,7 +23,10 @@ def scoti_server(*command: str, environment: Mapping[str, str]) -> Iterator[str]
     with (
         tempfile.TemporaryFile("w+") as log,
         subprocess.Popen(
-            [*SCOTI, *command, "--listen", address], env=os.environ | environment, stderr=log
+            [*SCOTI, *command, "--listen", address],
+            env=os.environ | environment,
+            stdout=log,
+            stderr=log,
         ) as server,
     ):
         try:

@@ -3,7 +3,8 @@
 import os
 import socket
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from tritonclient.grpc import InferenceServerClient
 from scoti.captioning.captioner import Captioner
 from scoti.captioning.settings import CaptioningSettings
 from scoti.captioning.triton.demand import model_name
-from scoti.errors import BadInput
+from scoti.errors import BadInput, Unavailable
 from scoti.images.picture import open_picture
 from scoti.images.products import Product
 from scoti.images.views import model_views
@@ -35,12 +36,16 @@ class LocalTriton(ExitStack):
         self.models = ModelStore(store, folder / "cache")
         command = [sys.executable, "-m", "scoti", "triton", "--listen", self.address]
         variables = {"SCOTI_PRECISION": precision, "SCOTI_TRITON_INSTANCES": "1"}
-        self.process = Process(
-            [*command, "--data", folder], folder / "log", env=os.environ | variables
+        self._launch = partial(
+            Process, [*command, "--data", folder], folder / "log", env=os.environ | variables
         )
-        self.callback(self.process.stop)
+        self.start()
         settings = CaptioningSettings(triton_address=self.address)
         self.captioner = self.enter_context(Captioner(settings, lambda: store))
+
+    def start(self):
+        self.process = self._launch()
+        self.callback(self.process.stop)
 
     def listens(self):
         with socket.socket() as probe:
@@ -116,3 +121,17 @@ def test_a_version_that_was_withdrawn_comes_back_when_it_is_asked_for(
     with InferenceServerClient(triton.address) as server:
         wait_until(lambda: not server.is_model_ready(model_name(starter)), "it is withdrawn")
     assert triton.describe(starter, pictures[:1])[0].caption == first.caption
+
+
+def test_captioning_says_when_triton_is_away_and_goes_on_when_it_is_back(triton, starter, pictures):
+    [before] = triton.describe(starter, pictures[:1])
+    assert triton.process.stop() == 0
+    with pytest.raises(Unavailable, match=f"Triton at {triton.address} does not answer"):
+        triton.captioner.describe(starter, pictures[:1])
+    triton.start()
+
+    def described():
+        with suppress(Unavailable):
+            return triton.describe(starter, pictures[:1])
+
+    assert wait_until(described, "captioning recovers")[0].caption == before.caption

@@ -33,7 +33,7 @@ class TritonPythonModel:
 
     def _response(self, rows: tuple[torch.Tensor, ...]) -> Any:
         tensors = [
-            triton.Tensor.from_dlpack(name, dlpack.to_dlpack(tensor.contiguous()))
+            triton.Tensor.from_dlpack(name, tensor.contiguous().__dlpack__())
             for name, tensor in zip(self._outputs, rows, strict=True)
         ]
         return triton.InferenceResponse(tensors)

@@ -21,7 +21,7 @@ _OUTPUTS = [f"{field.upper()}__{index}" for index, field in enumerate(Outputs._f
 
 _CALL_SECONDS = 60
 # How long a call is tried again: while no replica answers, and while none has the version.
-_OUTAGE_SECONDS, _PUBLISHING_SECONDS = 15, 100
+_OUTAGE_SECONDS, _PUBLISHING_SECONDS = 10, 100
 _RENEW_SECONDS = 5
 # Inference changes nothing, so any failure is safe to retry. These come from a replica that is
 # stopping, dead or still loading. Any other is tried only in case it is one replica's fault.
@@ -44,6 +44,8 @@ class TritonRunner:
         self._triton = service_pb2_grpc.GRPCInferenceServiceStub(self._channel)
         self._demand = Demand(store)
         self._renewed: dict[str, float] = {}
+        # Shared by all calls, so that in a long outage they fail at once.
+        self._silent_since: float | None = None
         self._closed = threading.Event()
 
     def load(self, version: ModelVersion) -> Network:
@@ -75,23 +77,15 @@ class TritonRunner:
                 self._await(version)
                 self._closed.wait(0.02)
             else:
+                self._silent_since = None
                 outputs = Outputs._make(map(reply.as_numpy, _OUTPUTS))
                 return outputs._replace(familiarity=np.ravel(outputs.familiarity))
 
     def _await(self, version: ModelVersion) -> None:
-        request = service_pb2.ModelReadyRequest(name=model_name(version))
-        started = answered = time.monotonic()
-        asked = False
+        started, asked = time.monotonic(), False
         while not self._closed.is_set():
-            try:
-                if self._triton.ModelReady(request, timeout=_OUTAGE_SECONDS).ready:
-                    return
-                answered = time.monotonic()
-            except grpc.RpcError as failure:
-                if time.monotonic() - answered > _OUTAGE_SECONDS:
-                    raise self._unavailable(
-                        f"does not answer. Start it with `scoti triton`. ({failure.details()})"
-                    ) from None
+            if self._is_ready(version):
+                return
             if not asked:
                 self._demand.forget_refusal(version.name)
                 self._demand.want(version.name)
@@ -105,6 +99,20 @@ class TritonRunner:
                 )
             self._closed.wait(0.2)
         raise Unavailable("Captioning is stopping. Try again.")
+
+    def _is_ready(self, version: ModelVersion) -> bool:
+        request = service_pb2.ModelReadyRequest(name=model_name(version))
+        try:
+            ready: bool = self._triton.ModelReady(request, timeout=_OUTAGE_SECONDS).ready
+        except grpc.RpcError as failure:
+            since = self._silent_since = self._silent_since or time.monotonic()
+            if time.monotonic() - since > _OUTAGE_SECONDS:
+                raise self._unavailable(
+                    f"does not answer. Check its pods, or run `scoti triton`. ({failure.details()})"
+                ) from None
+            return False
+        self._silent_since = None
+        return ready
 
     def _renew(self, version: ModelVersion) -> None:
         """Publishers keep the versions that were wanted last, and new replicas start with them."""
