@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -65,9 +66,11 @@ def add_products(client: Client, found: Found) -> Iterator[pb.AddResult]:
         (in_place if lasting else to_upload).append(product)
     for batch in _batches(in_place, _FILES_A_CALL):
         yield from _register(client, batch)
+    # What came out of an archive is named by its path in there.
+    unpacked_folder = re.compile(re.escape(str(found.unpacked)) + r"[/\\][^/\\]+[/\\]")
     for batch in _batches(to_upload, _UPLOADS_A_CALL):
         for result in _upload(client, batch):
-            result.cause = result.cause.removeprefix(f"{found.unpacked}{os.sep}")
+            result.cause = unpacked_folder.sub("", result.cause)
             yield result
 
 

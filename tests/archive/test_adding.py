@@ -143,8 +143,10 @@ def test_a_name_that_is_not_text_is_still_added(client, tmp_path, scenes):
 
 def test_what_comes_out_of_a_zip_is_stored(client, tmp_path, scenes):
     with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
+        archive.writestr("inner/cut.jpg", scenes[0][0].read_bytes()[:300])
         archive.write(scenes[0][0], "inner/scene.jpg")
-    [result] = client.add([tmp_path / "set.zip"])
+    cut, result = client.add([tmp_path / "set.zip"])
+    assert cut.cause.startswith("inner/cut.jpg: ")
     assert read(client, result.image_id, "FORM_ORIGINAL") == scenes[0][0].read_bytes()
 
 

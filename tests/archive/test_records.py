@@ -100,9 +100,14 @@ def test_a_taught_term_holds_for_its_examples_until_it_is_forgotten(client, ids)
 
 
 def test_a_term_that_no_query_could_name_is_refused(client, ids):
-    for term in ("not", "sol 5", "?!"):
+    for term in ("not", "sol 5", "?!", "no dust", "rock or sand"):
         with pytest.raises(BadInput):
             teach(client, term, {ids[0]: True})
+
+
+def test_a_term_can_have_several_words(client, ids):
+    for term in ("iron meteorite", "alteration halo", "dust devil"):
+        assert teach(client, term, {ids[0]: True}).term == term
 
 
 def test_a_new_version_recaptions_everything_but_accepted_captions(deploy, any_stores, folder):

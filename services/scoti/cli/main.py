@@ -1,13 +1,27 @@
 """The `scoti` command."""
 
-import importlib
 import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from scoti.cli import (
+    archive,
+    backup,
+    caption,
+    captions,
+    demo,
+    downlink,
+    evaluate,
+    models,
+    search,
+    serve,
+    teach,
+    train,
+    triton,
+    users,
+)
 from scoti.cli.connect import Data, Server
 from scoti.cli.console import note
 from scoti.errors import ScotiError
@@ -18,27 +32,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _name in [
-    "demo",
-    "serve",
-    "archive",
-    "search",
-    "caption",
-    "downlink",
-    "captions",
-    "teach",
-    "models",
-    "train",
-    "evaluate",
-    "users",
-    "backup",
-    "triton",
-]:
-    if (Path(__file__).parent / f"{_name}.py").exists():
-        try:
-            app.add_typer(importlib.import_module(f"scoti.cli.{_name}").app)
-        except Exception as error:
-            print(f"cli/{_name}.py is broken: {error!r}", file=sys.stderr)
+for _module in (
+    demo,
+    serve,
+    archive,
+    search,
+    caption,
+    downlink,
+    captions,
+    teach,
+    models,
+    train,
+    evaluate,
+    users,
+    backup,
+    triton,
+):
+    app.add_typer(_module.app)
 
 
 def _print_version(wanted: bool) -> None:

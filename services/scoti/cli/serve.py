@@ -50,7 +50,7 @@ def up(
 def everything_up(settings: "Settings") -> Iterator["Client"]:
     """Starts everything and says where it is. After the block, serves until told to stop."""
     from scoti.hosting import GROUND_SERVICES, Mode, host_services
-    from scoti.v1.accounts_pb2 import CreateFirstLinkRequest
+    from scoti.v1.accounts_pb2 import CreateFirstLinkRequest, ListAccountsRequest
     from scoti.web.server import serve_web
 
     with (
@@ -60,11 +60,12 @@ def everything_up(settings: "Settings") -> Iterator["Client"]:
     ):
         note(f"SCOTI is up. Ctrl-C stops it.\n  Web app   {url}\n  gRPC API  {running.address}")
         # Output that is not a terminal may be a log, which must hold no secret.
+        accounts = running.client.accounts
         if sys.stderr.isatty():
-            first = running.client.accounts.CreateFirstLink(CreateFirstLinkRequest())
+            first = accounts.CreateFirstLink(CreateFirstLinkRequest())
             if first.HasField("link"):
                 note(f"  Sign in   {url}{first.link.path} (works once)")
-        else:
+        elif not accounts.ListAccounts(ListAccountsRequest()).accounts:
             add_admin = (
                 f"scoti users add NAME --role admin --data {shlex.quote(str(settings.data))}"
             )
