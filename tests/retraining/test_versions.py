@@ -108,7 +108,7 @@ def test_weights_from_a_run_that_diverged_are_refused(client, tmp_path):
     diverged = {name: np.full_like(tensor, np.nan) for name, tensor in tensors.items()}
     save_file(diverged, version.folder / WEIGHTS)
 
-    with pytest.raises(BadInput, match="not numbers"):
+    with pytest.raises(BadInput, match=r"^weights\.safetensors: the weights are damaged"):
         upload(client, zip_version(version))
 
 

@@ -1,10 +1,9 @@
 """Retraining's records as their messages."""
 
-from google.protobuf.timestamp_pb2 import Timestamp
-
 from scoti.models.version import ModelVersion
 from scoti.retraining.rounds.records import Round
 from scoti.retraining.versions import Event
+from scoti.rpc.times import timestamp
 from scoti.v1 import retraining_pb2 as pb
 
 
@@ -19,8 +18,8 @@ def round_message(round_: Round) -> pb.Round:
         step=round_.step,
         step_done=round_.step_done,
         reason=round_.reason,
-        start_time=_moment(round_.start_time),
-        end_time=_moment(round_.end_time) if round_.end_time else None,
+        start_time=timestamp(round_.start_time),
+        end_time=timestamp(round_.end_time),
         **(round_.verdict.model_dump(exclude={"evidence"}) if round_.verdict else {}),
     )
 
@@ -45,9 +44,5 @@ def event_message(event: Event) -> pb.VersionEvent:
         version=event.version,
         replaced=event.replaced,
         actor=event.actor,
-        time=_moment(event.time),
+        time=timestamp(event.time),
     )
-
-
-def _moment(seconds: float) -> Timestamp:
-    return Timestamp(seconds=int(seconds))

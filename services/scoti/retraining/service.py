@@ -10,8 +10,8 @@ from scoti.retraining.frequencies import TermCounter
 from scoti.retraining.messages import event_message, round_message, version_message
 from scoti.retraining.rounds.records import Records
 from scoti.retraining.rounds.runner import Runner
-from scoti.retraining.version_files import unzip_version, zip_version
-from scoti.retraining.versions import Versions, check_weights
+from scoti.retraining.version_files import receive_version, zip_version
+from scoti.retraining.versions import Versions
 from scoti.rpc.callers import caller
 from scoti.rpc.host import Host
 from scoti.terms.glossary import load_glossary
@@ -100,8 +100,7 @@ class RetrainingService(RetrainingServiceServicer):
         self, request_iterator: Iterator[pb.AddVersionRequest], context: ServicerContext
     ) -> pb.AddVersionResponse:
         with tempfile.TemporaryDirectory(prefix="scoti-") as scratch:
-            version = unzip_version((request.data for request in request_iterator), Path(scratch))
-            check_weights(version)
+            version = receive_version((request.data for request in request_iterator), Path(scratch))
             self._versions.add(version, caller().name)
         return pb.AddVersionResponse(version=version.name)
 

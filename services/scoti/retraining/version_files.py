@@ -52,6 +52,21 @@ def unzip_version(chunks: Iterable[bytes], folder: Path) -> ModelVersion:
     return ModelVersion.open(folder)
 
 
+def receive_version(chunks: Iterable[bytes], folder: Path) -> ModelVersion:
+    """Refuses an upload that could not run, since a stored version can never be mended."""
+    try:
+        version = unzip_version(chunks, folder)
+        from scoti.models.captioner import Heads
+
+        Heads.load(version)
+        if (folder / ENCODER_FOLDER).exists():
+            version.encoder_weights()
+    except BadInput as error:
+        # The sender knows the files by their own names.
+        raise BadInput(str(error).replace(f"{folder}/", "")) from error
+    return version
+
+
 def fetch_version(client: Client, name: str, folder: Path) -> ModelVersion:
     """A deployment's version of that name, or its live one if the name is empty."""
     replies = client.retraining.DownloadVersion(DownloadVersionRequest(version=name))

@@ -9,7 +9,7 @@ from enum import StrEnum, auto
 from sqlalchemy import select
 
 from scoti.client import Client
-from scoti.errors import BadInput, Conflict, Overloaded
+from scoti.errors import Conflict, Overloaded
 from scoti.models.version import ENCODER_FOLDER, STARTER, ModelVersion
 from scoti.retraining.tables import version_events
 from scoti.storage.claims import claim
@@ -133,13 +133,3 @@ class Versions:
             if not mine:
                 raise Overloaded("The model versions are being changed. Try again in a minute.")
             yield
-
-
-def check_weights(version: ModelVersion) -> None:
-    """Refuses a version that could not run. A stored one can never be mended, so this is first."""
-    from scoti.models.captioner import Heads
-
-    if not all(tensor.isfinite().all() for tensor in Heads.load(version).state_dict().values()):
-        raise BadInput(f"Version {version.name} has weights that are not numbers. Train it again.")
-    if (version.folder / ENCODER_FOLDER).exists():
-        version.encoder_weights()

@@ -277,6 +277,7 @@ class VersionSummary(_message.Message):
     """Empty when it was trained from random weights."""
     encoder: _builtins.str
     training_images: _builtins.int
+    """The most labelled images that it or one of its ancestors was trained on."""
     words: _builtins.int
     @_builtins.property
     def terms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...

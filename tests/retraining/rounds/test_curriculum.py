@@ -2,6 +2,7 @@ import pytest
 
 from scoti.errors import Conflict
 from scoti.retraining.rounds.material import Accepted
+from tests.retraining.archives import starter_copy
 
 
 def likeliest(drawn, images, term):
@@ -85,3 +86,13 @@ def test_captions_that_are_all_held_out_are_too_few_to_train_on(drawn):
 def test_a_vote_is_told_from_a_written_caption_whatever_its_case():
     assert not Accepted("Sand ripples.", edited_from="sand ripples").is_written
     assert Accepted("sand ripples").is_written
+
+
+@pytest.mark.parametrize(("trained_on", "pace"), [(5000, 0.05), (20, 0.5), (4, 1)])
+def test_the_more_the_parent_has_seen_the_slower_its_weights_move(
+    drawn, tmp_path, trained_on, pace
+):
+    parent = starter_copy(tmp_path / "parent", trained_on=trained_on)
+    captions = dict.fromkeys(drawn.ids(10), Accepted("sand"))
+
+    assert drawn.curriculum(captions, parent=parent).recipe.pace == pace

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -11,22 +11,24 @@ import torch
 from numpy.typing import NDArray
 
 from scoti.errors import Conflict
-from scoti.models.embedding import Embedding
-from scoti.models.teaching import fit_term
+from scoti.models.captioner import Heads
+from scoti.models.teaching import Background, term_probabilities
 from scoti.models.version import FAMILIAR_FROM, ModelVersion
 from scoti.retraining.rounds.material import Accepted, Material
 from scoti.retraining.split import is_validation
 from scoti.retraining.training.examples import Example
 from scoti.retraining.training.prediction import Predictions, batches, predict
-from scoti.retraining.training.recipe import WARM
+from scoti.retraining.training.recipe import WARM, Recipe
 from scoti.terms.captions import corrections
 from scoti.terms.glossary import Glossary
 
 # Fewer held-out captions than this can neither choose an epoch nor judge a version.
 ENOUGH_TO_JUDGE = 20
 REHEARSAL_WEIGHT = 0.5
+_SLOWEST_PACE = 0.05
 # With this many captions that do not name a new term, they alone show what it is not.
 _ENOUGH_COUNTEREXAMPLES = 500
+_BACKGROUND_IMAGES = 2000
 
 Matrix = NDArray[np.float32]
 
@@ -46,6 +48,9 @@ class Case:
 @dataclass(frozen=True)
 class Curriculum:
     cases: Sequence[Case]
+    # The training images that people captioned or marked.
+    labelled: int
+    recipe: Recipe
 
     @classmethod
     def of(
@@ -59,7 +64,8 @@ class Curriculum:
         captions = [material.captions.get(image) for image in ids]
         held_out = np.array([is_validation(image) for image in ids], dtype=bool)
         settled = [_settled(image, material, parent, glossary) for image in ids]
-        if not any(said for said, out in zip(settled, held_out, strict=True) if not out):
+        labelled = [row for row, said in enumerate(settled) if said and not held_out[row]]
+        if not labelled:
             raise Conflict("No caption or taught example is there to train on. Accept some more.")
         teacher = predict(parent, files)
         familiar = teacher.familiarity >= FAMILIAR_FROM
@@ -85,7 +91,9 @@ class Curriculum:
                     teacher.term_probabilities[row],
                 )
                 cases.append(case)
-        return cls(cases)
+        # A few captions must not outweigh the parent's thousands, unless it is lost among them.
+        pace = max(len(labelled) / max(1, parent.manifest.trained_on), np.mean(~familiar[labelled]))
+        return cls(cases, len(labelled), replace(WARM, pace=float(np.clip(pace, _SLOWEST_PACE, 1))))
 
     @property
     def training(self) -> list[Example]:
@@ -161,13 +169,14 @@ def _new_terms(
     if not terms:
         return {}
     with torch.no_grad():
-        vectors = torch.cat(list(map(Embedding(), batches([paths[0] for paths in files])))).numpy()
-    beliefs = {}
+        embed = Heads.load(parent).embedding
+        vectors = torch.cat(list(map(embed, batches([paths[0] for paths in files])))).numpy()
+    background, beliefs = Background(vectors[training[-_BACKGROUND_IMAGES:]]), {}
     for term in terms:
         # A caption need not use a taught term, but one that lacks a new word speaks against it.
         against = written & (term not in material.taught)
         marked = [row for row in training if term in settled[row] or against[row]]
         shows = [bool(settled[row].get(term)) for row in marked]
-        weights, bias = fit_term(vectors[marked], shows, vectors[np.setdiff1d(training, marked)])
-        beliefs[term] = torch.from_numpy(vectors @ weights + bias).sigmoid().numpy() * ~against
+        weights, bias = background.fit(vectors[marked], shows)
+        beliefs[term] = term_probabilities(vectors, weights, bias) * ~against
     return beliefs

@@ -4,6 +4,7 @@ Training then holds no lock that a search waits for, and all of its memory is gi
 processes exchange pickles over private pipes, which nothing from outside can write to.
 """
 
+import os
 import pickle
 import subprocess
 import sys
@@ -58,8 +59,10 @@ def run_in_subprocess(
     """The worker is stopped when a callback raises, or when `stopping` is set."""
     # -P keeps the current folder off the module path. Its own group keeps Ctrl-C from it.
     command = [sys.executable, "-P", "-m", "scoti.retraining.rounds.worker"]
+    # Threads that spin while they wait for each other crawl on cores that are shared.
+    env = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ}
     worker = subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0
+        command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0
     )
 
     def stop_with_the_host() -> None:

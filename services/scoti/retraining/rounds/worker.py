@@ -40,14 +40,18 @@ def train_and_judge(job: Job, features: Features, report: Report) -> Verdict:
         encoder=parent.encoder_weights(),
         glossary=glossary,
         parent=parent,
+        recipe=curriculum.recipe,
         progress=lambda _, done: report("Training", done),
     )
     if (parent.folder / ENCODER_FOLDER).exists():
         shutil.copytree(parent.folder / ENCODER_FOLDER, version.folder / ENCODER_FOLDER)
     report(f"Comparing with {parent.name}", 0)
     verdict = judge(version, parent, curriculum)
-    # A small round validates on its parent's captions too, and scores on those would flatter it.
-    manifest = version.manifest.model_copy(update={"metrics": verdict.version_metrics})
+    # The trainer counts and scores the parent's own answers too, which would flatter the version.
+    labelled = max(parent.manifest.trained_on, curriculum.labelled)
+    manifest = version.manifest.model_copy(
+        update={"metrics": verdict.version_metrics, "trained_on": labelled}
+    )
     (version.folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), "utf-8")
     return verdict
 

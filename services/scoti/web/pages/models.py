@@ -23,7 +23,8 @@ def models(visit: Visit, version: str = "") -> Response:
     service = visit.client.retraining
     status = service.GetRetrainingStatus(pb.GetRetrainingStatusRequest())
     listed = service.ListVersions(pb.ListVersionsRequest())
-    chosen = next((v for v in listed.versions if v.name == (version or status.live_version)), None)
+    named = {summary.name: summary for summary in listed.versions}
+    chosen = named.get(version) if version else named.get(status.live_version, listed.versions[0])
     if chosen is None:
         raise NotFound(f"There is no model version {version[:80]}. The models page lists them.")
     counted = service.CountTerms(pb.CountTermsRequest())
