@@ -93,7 +93,7 @@ def _check_searchable(term: str, glossary: Glossary) -> None:
     """A term such as "no dust" would change what everybody's queries mean."""
     clauses = parse_query(term, frozenset({term}), glossary).clauses
     as_words = parse_query(term, frozenset(term.split()), glossary).clauses
-    plain = len(as_words) == 1 and not as_words[0].negated
+    plain = len(as_words) < 2 and not any(clause.negated for clause in as_words)
     if not plain or [tuple(clause.terms) for clause in clauses] != [(term,)]:
         raise BadInput(f'A search would not read "{term}" as one term. Choose other words.')
 
