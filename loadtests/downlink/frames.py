@@ -1,4 +1,4 @@
-"""The model's view of a split of the Curiosity set, and people's and captions' judgments of it."""
+"""The model's view of a split of the Curiosity set, and what its images truly show."""
 
 import csv
 import hashlib
@@ -31,14 +31,10 @@ def judgments(mars: Path, split: str) -> dict[str, set[str]]:
     return relevant
 
 
-def classes(mars: Path, split: str) -> dict[str, set[str]]:
-    """The images of each class that people gave."""
-    images = defaultdict(set)
-    with (mars / "labels.csv").open() as file:
-        for row in csv.DictReader(file):
-            if row["split"] == split and row["class"]:
-                images[row["class"]].add(row["image"])
-    return images
+def naming(mars: Path, words: str) -> set[str]:
+    """The images whose reference caption has these words."""
+    with (mars / "captions.csv").open() as file:
+        return {row["image"] for row in csv.DictReader(file) if f" {words}" in f" {row['caption']}"}
 
 
 def frames_of(folder: Path, cache: Path, copy: int = 0):

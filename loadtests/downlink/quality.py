@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
-
-from loadtests.downlink.frames import CACHE, classes, frames_of, judgments
+from loadtests.downlink.frames import CACHE, frames_of, judgments, naming
 from scoti.downlink.planner import Policy, plan
 from scoti.downlink.tasks import Task
 from scoti.downlink.verdicts import Cause
@@ -21,6 +20,18 @@ CASE = ["sedimentary bedrock with veins", "float rocks on regolith", "wheel trac
 CASE_BUDGET = {"test": 8_900_000}
 SHARES = (0.02, 0.1, 0.25)
 COPIES = 5
+NEW_SUBJECTS = [
+    "sun",
+    "night sky",
+    "calibration target",
+    "drill hole",
+    "brushed spot",
+    "rover wheel",
+    "dust removal tool",
+    "sand dunes",
+    "butte",
+    "nodules",
+]
 GLOSSARY = load_glossary()
 
 
@@ -28,7 +39,7 @@ class Split:
     def __init__(self, mars: Path, name: str, cache: Path):
         self.folder, self.cache = mars / name, cache
         self.frames, self.terms = frames_of(self.folder, cache)
-        self.relevant, self.classes = judgments(mars, name), classes(mars, name)
+        self.mars, self.relevant = mars, judgments(mars, name)
         self.bits = sum(frame.bits for frame in self.frames)
         self.policy = Policy(CASE_BUDGET.get(name, self.bits // 10))
 
@@ -110,8 +121,9 @@ def repeats(split):
 
 def novelty(split):
     """Half of the other images were sent before. Of the new subject, three images wait."""
-    _head("class that is new to the rover", "arrives as novel", "arrives with `--novelty 0`")
-    for subject, names in sorted(split.classes.items()):
+    _head("subject that is new to the rover", "arrives as novel", "arrives with `--novelty 0`")
+    for subject in NEW_SUBJECTS:
+        names = naming(split.mars, subject)
         its = [f for f in split.frames if f.name in names and f.name not in split.wanted(CASE)]
         if len(its) < 3:
             continue

@@ -71,9 +71,14 @@ def main(images: Path, cache: Path, sizes: list[int]):
             for budget, before in ((bits // 10, ()), (bits // 10, sent), (bits, ()))
         ]
         print(f"| {count:,} | " + " | ".join(f"{one:.2f}" for one in seconds) + " |", flush=True)
+    order = {
+        verdict.at for verdict in plan(frames, terms, tasks, Policy(bits // 10), glossary).order
+    }
+    copies = sum(frames[at].bits for at in order if at % 5 == 4 and at - 1 in order)
+    print(f"\nOf a tenth of the largest queue's bits, {copies / (bits // 10):.1%} go to copies.")
     embeddings = np.random.default_rng(0).standard_normal((100_000, EMBEDDING_SIZE), np.float32)
     signing = best_seconds(partial(signatures_of, embeddings))
-    print(f"\nSigning 100,000 embeddings, which the rover does as it captions: {signing:.2f}")
+    print(f"Signing 100,000 embeddings, which the rover does as it captions: {signing:.2f}")
 
 
 if __name__ == "__main__":

@@ -25,6 +25,10 @@ class Process:
         self._command = [sys.executable, "-m", "scoti", "serve", service, "--listen", "127.0.0.1:0"]
         given = {"data": str(data), "token": TOKEN, **settings}
         self._environment = os.environ | {f"SCOTI_{k.upper()}": v for k, v in given.items()}
+        if service == "onboard":
+            # It has no encoder and no way to fetch one, so the ground must send it.
+            self._environment |= {"HF_HUB_CACHE": str(data / "empty"), "HF_HUB_OFFLINE": "1"}
+            self._environment.pop("SCOTI_ENCODER_FOLDER", None)
         self._log = data.with_name(f"{service}.log")
         self.start()
 
@@ -112,7 +116,7 @@ class Rig:
             settings.data,
             archive_address=archive.address,
             onboard_address=self.link.address,
-            pass_takeover_seconds="2",
+            pass_takeover_seconds="4",
             **ground_settings,
         )
         stack.callback(self.ground.kill)

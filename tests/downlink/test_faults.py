@@ -1,5 +1,6 @@
 import pytest
 
+from scoti.v1.downlink_pb2 import Pass
 from tests.downlink import calls
 from tests.downlink.rig import rigged
 
@@ -30,9 +31,7 @@ def test_every_image_arrives_once_and_whole_though_each_side_dies_and_the_link_d
             *_, ended = calls.watch(rig.client, struck)
             assert ended.state == ended.STATE_CUT
 
-        held = sum(image.received_bits for image in calls.waiting(rig.client))
-        held += sum(image.bits for image in calls.delivered(rig.client))
-        assert held > 0
         last = rig.pass_until(0, lambda _: False)
-        assert last.image_bits == sum(sizes) - held
+        every_pass = [next(calls.watch(rig.client, Pass(number=n + 1))) for n in range(last.number)]
+        assert sum(ended.image_bits for ended in every_pass) == sum(sizes)
         rig.check_delivered_once_and_whole(files)

@@ -1,6 +1,8 @@
 import io
 import shutil
 import socket
+import sqlite3
+from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -121,18 +123,21 @@ def test_a_cut_pass_keeps_what_arrived_and_only_one_pass_runs_at_a_time(ends, of
     assert original(client, delivered(client)[0])[0].data == drill.read_bytes()
 
 
-def test_an_image_that_fails_its_checksum_is_not_delivered(ends, of_kind):
+def test_an_image_that_is_damaged_at_either_end_is_not_delivered(ends, of_kind, settings):
     client, [drill, _] = ends.client, of_kind("drill")
     upload(client, drill)
     run_pass(client, 2000)
     ask_for(client, drill.name)
     run_pass(client, 8000)
+    with closing(sqlite3.connect(settings.data / "scoti.db")) as ground, ground:
+        ground.execute("UPDATE downlink_pieces SET data = zeroblob(length(data))")
+    assert "failed its checksum" in run_pass(client, AMPLE).notes[0]
+
     [copy] = ends.rover_data.glob(f"waiting/*/{drill.name}")
     copy.write_bytes(drill.read_bytes()[:-1] + b"?")
-
-    assert "failed its checksum" in run_pass(client, AMPLE).notes[0]
-    assert "damaged or gone" in run_pass(client, AMPLE).notes[0]
-    assert delivered(client) == []
+    ended = run_pass(client, AMPLE)
+    assert "damaged or gone" in ended.notes[0]
+    assert (ended.image_bits, delivered(client)) == (0, [])
     with pytest.raises(Conflict, match="still waits"):
         ends.rover.onboard.ConfirmImage(onboard_pb2.ConfirmImageRequest(number=1, checksum="0"))
 

@@ -6,8 +6,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::signature::{Signature, distance};
 
-pub const TREES: usize = 6;
-const LEAF_SIZE: usize = 512;
+pub const TREES: usize = 8;
+const LEAF_SIZE: usize = 256;
 
 pub struct Forest {
     /// Each image's leaf in each tree. No two trees share a leaf number.

@@ -12,7 +12,7 @@ const SMALLEST_COST: u64 = 4;
 /// When the most novel image does not fit, one that does must be at least this nearly as novel.
 const NEARLY_AS_NOVEL: f32 = 0.8;
 /// An image of a subject that no seen image shows counts as this much farther from them all.
-const NEW_SUBJECT_LEAD: u32 = 64;
+const NEW_SUBJECT_LEAD: u32 = 160;
 
 /// An image with its rating, in one word: the highest rating leads, and of equals the earliest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -121,7 +121,7 @@ def _by_value(
         scores=scores,
         signatures=_rows(signatures, len(NO_SIGNATURE)),
         speckles=_rows([frame.speckle for frame in seen], len(NO_SPECKLE)),
-        subjects=subjects_of(seen, terms),
+        subjects=subjects_of(frames, sent, terms),
         tasks=[(task.weight, task.room, had) for task, had in zip(tasks, recent, strict=True)],
         budget=policy.budget,
         novelty_bits=policy.novelty_bits,

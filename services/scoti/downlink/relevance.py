@@ -42,11 +42,15 @@ def task_scores(
     return scores * np.array(worth, np.float32)[:, None]
 
 
-def subjects_of(frames: Sequence[Frame], terms: Sequence[str]) -> NDArray[np.uint8]:
-    """128 bits a frame. The first says that it shows no known term, and the terms share the rest."""
-    likely = unpack([frame.probabilities for frame in frames], len(terms)) >= _scorer.LIKELY
-    bits = np.zeros((len(frames), 1 + _TERM_BITS), bool)
-    bits[:, 0] = ~likely.any(axis=1)
+def subjects_of(
+    frames: Sequence[Frame], sent: Sequence[Frame], terms: Sequence[str]
+) -> NDArray[np.uint8]:
+    """128 bits for each frame and then each sent one, for the terms that it likely shows."""
+    table = unpack([frame.probabilities for frame in (*frames, *sent)], len(terms))
+    likely = table >= _scorer.LIKELY
+    bits = np.zeros((len(table), 1 + _TERM_BITS), bool)
+    # What the model has no word for may be new, whatever else without a word was sent before.
+    bits[: len(frames), 0] = ~likely[: len(frames)].any(axis=1)
     for start in range(0, len(terms), _TERM_BITS):
         part = likely[:, start : start + _TERM_BITS]
         bits[:, 1 : 1 + part.shape[1]] |= part

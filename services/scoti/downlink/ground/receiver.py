@@ -113,6 +113,7 @@ class Receiver:
             credit = tasks.update().values(delivered=tasks.c.delivered + 1)
             connection.execute(credit.where(tasks.c.id == task_id))
         self._count(connection, images=1)
+        _no_longer_waits(connection, image.bits)
         return True
 
     def _report(self, connection: Connection, report: pb.PassReport) -> None:
@@ -131,6 +132,15 @@ class Receiver:
     def _count(self, connection: Connection, **amounts: int) -> None:
         sums = {name: passes.c[name] + amount for name, amount in amounts.items()}
         connection.execute(passes.update().where(passes.c.number == self._number).values(sums))
+
+
+def _no_longer_waits(connection: Connection, bits: int) -> None:
+    """Keeps the rover's last word true until the next, which a cut pass does not bring."""
+    told = connection.execute(select(link.c.rover).with_for_update()).scalar_one()
+    rover = pb.Rover.FromString(told)
+    rover.waiting_images = max(0, rover.waiting_images - 1)
+    rover.waiting_bits = max(0, rover.waiting_bits - bits)
+    connection.execute(link.update().values(rover=rover.SerializeToString()))
 
 
 def held_pieces(connection: Connection, key: int) -> Iterator[bytes]:

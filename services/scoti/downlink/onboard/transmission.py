@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -107,14 +108,16 @@ class Transmission:
             if not any(note in task.notes for task in self._report.tasks):
                 self._note(note)
         for verdict in planned.order:
-            yield from self._pieces(holdings.rows[verdict.at], verdict)
+            row = holdings.rows[verdict.at]
+            if verdict.frame.must_send or (row.number not in self._held and self._is_sound(row)):
+                yield from self._pieces(row, verdict)
 
     def _plan(self, holdings: Holdings) -> Plan:
         """A wanted image costs only what is left of it. The last that fits may fit in part."""
         frames, room = list(holdings.waiting), self._bits_left
         place = {row.number: at for at, row in enumerate(holdings.rows) if row.number in self._held}
         for number, held in self._held.items():
-            if (at := place.get(number)) is not None:
+            if (at := place.get(number)) is not None and self._is_sound(holdings.rows[at]):
                 missing = max(0, frames[at].bits - 8 * held)
                 bits = min(missing, room // 8 * 8) or missing
                 frames[at] = frames[at]._replace(bits=bits, must_send=True)
@@ -128,15 +131,6 @@ class Transmission:
     def _pieces(self, row: Row[Any], verdict: Verdict) -> Iterator[pb.ImagePiece]:
         product = self._queue.vault.product(row.checksum, row.name, row.label_name)
         offset = self._held.get(row.number, 0)
-        try:
-            sound = offset > 0 or checksum_of(product) == row.checksum
-            product.data.stat()
-        except OSError:
-            sound = False
-        if not sound:
-            self._queue.mark_lost(row.number)
-            self._note(f"{row.name}: the rover's copy is damaged or gone, and was not sent.")
-            return
         header: pb.ImagePiece.Header | None = pb.ImagePiece.Header(
             checksum=row.checksum,
             label_name=row.label_name,
@@ -148,6 +142,16 @@ class Transmission:
         for data in read_range(product, offset, offset + verdict.frame.bits // 8, size):
             yield pb.ImagePiece(number=row.number, offset=offset, data=data, header=header)
             offset, header = offset + len(data), None
+
+    def _is_sound(self, row: Row[Any]) -> bool:
+        """A damaged copy would take its bits in every pass, and never arrive."""
+        product = self._queue.vault.product(row.checksum, row.name, row.label_name)
+        with suppress(OSError):
+            if checksum_of(product) == row.checksum:
+                return True
+        self._queue.mark_lost(row.number)
+        self._note(f"{row.name}: the rover's copy is damaged or gone, and was not sent.")
+        return False
 
     def _note(self, note: str) -> None:
         if len(self._report.notes) < _MAX_NOTES:
