@@ -33,7 +33,7 @@ class Member(nn.Module):
     def forward(self, features: tuple[Tensor, Tensor, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         """Gives logits [B, T, 2], attention [B, T, P] and the hidden patches [B, P, H]."""
         image, patches, summary = features
-        position = self.position
+        position: Tensor = self.position
         if self.training:
             # Half of the patches teach as much as all of them, in half the time.
             kept = torch.randperm(patches.shape[1])[::2]
@@ -58,8 +58,8 @@ class TermHead(nn.Module):
         self.members = nn.ModuleList(
             Member(encoder, terms, shape.hidden) for _ in range(shape.members)
         )
-        self.slope = nn.Buffer(torch.ones(terms))
-        self.shift = nn.Buffer(torch.zeros(terms))
+        self.slope: Tensor = nn.Buffer(torch.ones(terms))
+        self.shift: Tensor = nn.Buffer(torch.zeros(terms))
         # The share of its probability that a term loses where it is there but not prominent.
         # Of many images that surely show sand, those that are mostly sand then come first.
         self.emphasis = nn.Buffer(torch.zeros(terms))
