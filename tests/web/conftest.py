@@ -2,9 +2,17 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
+from argon2 import PasswordHasher, profiles
 
 from scoti.hosting import GROUND_SERVICES
 from tests.web.site import PASSWORD, serve_site
+
+
+@pytest.fixture(autouse=True)
+def _cheap_password_hashes(monkeypatch):
+    """These tests sign in dozens of times. Those of the accounts pay the real cost."""
+    cheap = PasswordHasher.from_parameters(profiles.CHEAPEST)
+    monkeypatch.setattr("scoti.accounts.passwords._HASHER", cheap)
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,8 @@ class Site:
         self.client.accounts.CreateAccount(request)
 
     def stranger(self):
-        return httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        # The site is plain HTTP, so loading the certificate authorities would only take time.
+        return httpx.Client(base_url=self.url, timeout=120, trust_env=False, verify=False)
 
     def signed_in(self, name):
         """A new session, which sends its CSRF token with each request."""
@@ -86,6 +87,10 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.elements.append((tag, dict(attributes)))
+
+    def handle_endtag(self, tag):
+        if tag == "li":
+            self._pieces.append(" ")
 
     def handle_data(self, data):
         self._pieces.append(data)

@@ -20,7 +20,16 @@ def test_two_annotators_are_served_different_images_and_a_skip_moves_on(site):
 def test_the_queue_can_be_a_search_and_says_when_it_is_empty(site):
     http = site.as_role("admin")
     assert "drill-hole" in site.image(served(http, "drill hole")).name
-    assert "Nothing is waiting" in http.get("/annotate", params={"q": "sol:999999"}).text
+    misspelt = Page(http.get("/annotate", params={"q": "bedrok"})).text
+    assert "This search finds nothing" in misspelt
+    assert '"bedrok" is unknown' in misspelt
+
+
+def test_the_queue_says_when_every_match_has_been_dealt_with(site):
+    site.upload({"0033MR0000000000000000E01_DRCL.jpg": scene_jpeg("pebbles", 132)})
+    http = site.as_role("admin")
+    http.post(f"/images/{served(http, 'sol:33')}/skip")
+    assert "Nothing is waiting" in http.get("/annotate?q=sol:33").text
 
 
 def test_a_proposal_is_searchable_until_its_vote_is_withdrawn(site):

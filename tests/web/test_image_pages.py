@@ -40,6 +40,7 @@ def test_an_upload_takes_what_it_can_and_names_the_rest(site, scenes):
     bundle = io.BytesIO()
     with zipfile.ZipFile(bundle, "w") as archive:
         archive.writestr("inner/zipped.jpg", scene_jpeg("pebbles", 111))
+        archive.writestr("inner/hollow.jpg", b"")
     page = site.upload(
         {
             "../../climbing.jpg": scene_jpeg("nodules", 111),
@@ -51,8 +52,8 @@ def test_an_upload_takes_what_it_can_and_names_the_rest(site, scenes):
     )
     assert sorted(page.tiles) == ["climbing.jpg", scenes[0][0].name, "zipped.jpg"]
     assert page.text.count("already there") == 1
-    assert "cut.jpg: " in page.text
-    assert "ALONE.LBL: " in page.text
+    for name in ("cut.jpg", "ALONE.LBL", "inner/hollow.jpg"):
+        assert f"{name}:" in page.text.split()
     assert "scoti-" not in page.text
 
 

@@ -60,6 +60,18 @@ def test_folded_frames_open_and_more_results_join_the_grid(site, page, monkeypat
     expect(page.locator("#results .tile")).to_have_count(8)
 
 
+def test_examples_from_two_searches_teach_one_term(site, page):
+    page.goto("/teach/examples?term=waffle")
+    for name in ("drawn-nodules-000.jpg", "drawn-nodules-001.jpg"):
+        page.get_by_label("Search for examples").fill(name)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        page.get_by_label(name).check()
+    page.keyboard.press("t")
+    expect(page.get_by_text("from 2 yes and 0 no")).to_be_visible()
+    site.as_role("admin").post("/teach/forget", data={"term": "waffle"})
+
+
 def test_dropped_labels_stay_with_their_data_files_across_batches(site, page):
     named, renamed = detached_product("DROP", 151, sol=41), detached_product("OTHER", 152, sol=42)
     files = {

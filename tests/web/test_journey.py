@@ -1,10 +1,14 @@
 """The whole loop in a real browser: from an empty archive to a word that the model has learned."""
 
+import itertools
+
 import pytest
 from playwright.sync_api import expect
 
+from scoti.archive.image_id import image_id
 from scoti.demo.scenes import draw_scene
 from scoti.hosting import GROUND_SERVICES
+from scoti.retraining.split import is_validation
 from scoti.v1.retraining_pb2 import ListRoundsRequest
 
 pytestmark = pytest.mark.browser
@@ -26,6 +30,20 @@ def search(page, query):
     return page.locator("#results img").evaluate_all("images => images.map(image => image.alt)")
 
 
+def frames_of_one_scene(folder, count):
+    """One frame for each sol from 1, panning over the scene. None is held out of training.
+
+    They look alike to the encoder, whatever the starter has learned. Their sols keep them unfolded.
+    """
+    scene, pans = draw_scene("wheel-tracks", 2).image, itertools.count(0, 4)
+    frames = [folder / f"{sol + 1:04}MR0000000000000000E01_DRCL.jpg" for sol in range(count)]
+    for frame in frames:
+        while not frame.exists() or is_validation(image_id(frame)):
+            left = next(pans)
+            scene.crop((left, 0, left + 420, 384)).save(frame)
+    return frames
+
+
 def test_two_people_teach_the_model_a_word_that_finds_an_image_nobody_captioned(
     open_site, browse, scenes, tmp_path, monkeypatch
 ):
@@ -36,34 +54,28 @@ def test_two_people_teach_the_model_a_word_that_finds_an_image_nobody_captioned(
     site.add_user("second", "annotator")
     first, second = browse(site, "first"), browse(site, "second")
 
-    files = [path for path, _ in scenes]
-    tracks = {path.name for path in files if "wheel-tracks" in path.name}
-    # Frames of different sols never fold into one, however alike the model finds them.
-    for sol in range(2, 8):
-        files.append(tmp_path / f"{sol:04}MR0000000000000000E01_DRCL.jpg")
-        draw_scene("wheel-tracks", sol).image.save(files[-1])
-        tracks.add(files[-1].name)
+    *frames, unseen = frames_of_one_scene(tmp_path, CAPTIONED + 1)
+    files = [*frames, unseen, *(path for path, _ in scenes if "wheel-tracks" not in path.name)]
+    captioned = {frame.name for frame in frames}
     first.get_by_role("link", name="Upload").click()
     first.wait_for_url("/upload")
     first.get_by_label("Choose files").set_input_files(files)
     expect(first.locator("#progress")).to_contain_text("Done.", timeout=300_000)
-    expect(first.locator("#progress")).to_have_text("Done. 26 added, 0 already there, 0 skipped.")
+    expect(first.locator("#progress")).to_have_text("Done. 24 added, 0 already there, 0 skipped.")
     site.settle()
 
     assert search(first, "chevrons") == []
     expect(first.get_by_text('"chevrons" is unknown')).to_be_visible()
-    assert set(search(first, "wheel tracks")[:CAPTIONED]) <= tracks
+    assert set(search(first, f"sol:1-{CAPTIONED}")) == captioned
 
     with first.expect_navigation():
         first.get_by_role("link", name="Annotate these").click()
-    captioned = set()
     for _ in range(CAPTIONED):
-        captioned.add(first.locator(".stage img").last.get_attribute("alt"))
         first.keyboard.press("e")
         first.keyboard.type(" and chevrons")
         press(first, "Enter")
         expect(first.locator(".toast")).to_contain_text("It needs more votes.")
-    assert len(captioned & tracks) == CAPTIONED
+    expect(first.get_by_text("Nothing is waiting for you")).to_be_visible()
 
     second.goto("/annotate")
     for left in reversed(range(CAPTIONED)):
@@ -91,5 +103,4 @@ def test_two_people_teach_the_model_a_word_that_finds_an_image_nobody_captioned(
     )
     site.settle()
     uncaptioned = [name for name in search(second, "chevrons") if name not in captioned]
-    assert uncaptioned
-    assert uncaptioned[0] in tracks
+    assert uncaptioned[:1] == [unseen.name]

@@ -50,6 +50,7 @@ LEAST_ROLE = {
     "GET /teach": "viewer",
     "GET /teach/term": "viewer",
     "GET /teach/examples": "annotator",
+    "POST /teach/examples": "annotator",
     "POST /teach": "annotator",
     "POST /teach/forget": "expert",
     "GET /models": "viewer",
@@ -122,6 +123,7 @@ def test_each_role_gets_just_what_the_table_allows(empty_site, role):
         {"Sec-Fetch-Site": "same-site"},
         {"Origin": "http://localhost:1"},
         {"Origin": "null"},
+        {"Origin": "http://["},
     ],
     ids=str,
 )

@@ -81,6 +81,12 @@ def test_every_answer_allows_only_the_apps_own_scripts(empty_site, path):
     assert headers["x-content-type-options"] == "nosniff"
 
 
+def test_a_mistyped_address_does_not_look_like_a_sign_out(empty_site):
+    page = Page(empty_site.as_role("viewer").get("/missing"))
+    assert (page.status, "/saved" in page.values("a", "href")) == (404, True)
+    assert "/saved" not in Page(empty_site.stranger().get("/missing")).values("a", "href")
+
+
 def test_an_oversized_body_is_refused_before_it_is_sent(empty_site):
     connection = http.client.HTTPConnection(urlsplit(empty_site.url).netloc, timeout=60)
     connection.request("POST", "/sign-in", headers={"Content-Length": str(2**30)})

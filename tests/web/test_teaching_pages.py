@@ -9,10 +9,14 @@ def asked_about(answer):
     return re.search(r'<button name="no" value="(\w+)"', answer.text)[1]
 
 
+def ticked(page):
+    return [given["value"] for _, given in page.elements if "checked" in given]
+
+
 def test_a_term_is_taught_questioned_searched_and_forgotten(site):
     http, example = site.as_role("annotator"), site.image("drawn-layered-outcrop-000.jpg")
     choices = Page(http.get("/teach/examples", params={"term": "Flapjack", "like": example.id}))
-    assert [given["value"] for _, given in choices.elements if "checked" in given] == [example.id]
+    assert ticked(choices) == [example.id]
 
     def answer(**fields):
         return http.post("/teach", data={"term": "Flapjack", **fields}, follow_redirects=True)
@@ -33,7 +37,24 @@ def test_a_term_is_taught_questioned_searched_and_forgotten(site):
 
 
 @pytest.mark.parametrize(("term", "marked"), [("pancake", False), ("", True), ("a b c d e", True)])
-def test_a_lesson_needs_a_term_and_an_example(site, term, marked):
+def test_a_lesson_needs_a_term_and_an_example_and_a_refusal_keeps_the_ticks(site, term, marked):
     yes = [site.image("drawn-pebbles-000.jpg").id] if marked else []
-    answer = site.as_role("annotator").post("/teach", data={"term": term, "yes": yes})
-    assert answer.status_code == 400
+    page = Page(site.as_role("annotator").post("/teach", data={"term": term, "yes": yes}))
+    assert (page.status, ticked(page)) == (400, yes)
+
+
+@pytest.mark.parametrize("query", ["", "drawn-nodules-001.jpg", "sol:abc", "unheardof"])
+def test_ticks_outlast_any_search_for_more_examples(site, query):
+    example = site.image("drawn-pebbles-000.jpg").id
+    fields = {"term": "pancake", "q": query, "yes": example}
+    answer = site.as_role("annotator").post("/teach/examples", data=fields, follow_redirects=True)
+    offered = Page(answer).values("input", "value")
+    assert (ticked(Page(answer)), offered.count(example)) == ([example], 1)
+    if query.endswith(".jpg"):
+        assert site.image(query).id in offered
+
+
+@pytest.mark.parametrize(("term", "warned"), [("Vein", True), ("pancake", False)])
+def test_teaching_a_term_that_the_model_knows_comes_with_a_warning(site, term, warned):
+    page = site.as_role("annotator").get("/teach/examples", params={"term": term})
+    assert ("already knows" in page.text) == warned

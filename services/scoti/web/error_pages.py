@@ -1,6 +1,7 @@
 """The one place where errors become pages."""
 
 import logging
+from contextlib import suppress
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -10,7 +11,7 @@ from starlette.exceptions import HTTPException
 from scoti import errors
 from scoti.rpc.callers import request_id
 from scoti.web.rendering import link
-from scoti.web.visit import Visitor
+from scoti.web.visit import Door, Visitor
 
 _log = logging.getLogger(__name__)
 
@@ -41,13 +42,21 @@ def _answer(request: Request, error: Exception) -> Response:
     status, title, message = _explain(error)
     if "application/json" in request.headers.get("accept", ""):
         return JSONResponse({"error": message}, status)
-    visit: Visitor = getattr(request.state, "visitor", None) or request.app.state.door.stranger(
-        request
-    )
+    visit = _visitor(request, status)
     if status == 401 and request.method == "GET" and "authorization" not in request.headers:
         wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
         return visit.redirect(link("/sign-in", to=None if wanted == "/" else wanted))
     return visit.page("error.html", status, code=status, title=title, message=message)
+
+
+def _visitor(request: Request, status: int) -> Visitor:
+    door: Door = request.app.state.door
+    visitor: Visitor | None = getattr(request.state, "visitor", None)
+    if visitor is None and status in (404, 405):
+        # No route has asked who this is, and a mistyped address must not look like a sign-out.
+        with suppress(errors.ScotiError):
+            visitor = door.open(request)
+    return visitor or door.stranger(request)
 
 
 def _explain(error: Exception) -> tuple[int, str, str]:

@@ -3,7 +3,6 @@
 import hmac
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -89,7 +88,7 @@ async def _check_sent_by_own_page(visit: Visitor) -> None:
     if site := headers.get("sec-fetch-site"):
         own = site in ("same-origin", "none")
     else:
-        own = "origin" not in headers or urlsplit(headers["origin"]).netloc == headers["host"]
+        own = "origin" not in headers or headers["origin"].partition("://")[2] == headers["host"]
     if own and visit.csrf_token:
         given = headers.get("x-csrf-token") or (await visit.request.form()).get("csrf_token")
         own = isinstance(given, str) and hmac.compare_digest(

@@ -1,14 +1,21 @@
 """A search as its link holds it, so that every results page can be shared."""
 
+import re
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from fastapi import Depends
 from pydantic import BaseModel
 
+from scoti.client import Client
 from scoti.searching import RANKERS
+from scoti.v1 import archive_pb2
 from scoti.v1 import scoring_pb2 as pb
+from scoti.v1.image_pb2 import Image
 from scoti.web.forms import MaybeWhole, Serial
 from scoti.web.rendering import link
+
+_LOOKS_LIKE_A_NAME = re.compile(r"(?=.*[\d.])[^\s:]{6,255}")
 
 
 class SearchForm(BaseModel):
@@ -53,6 +60,15 @@ class SearchForm(BaseModel):
             page_size=page_size,
             page_token=page_token,
         )
+
+
+def images_named(client: Client, text: str) -> Sequence[Image]:
+    """People paste file names and product ids into a search box too."""
+    if not _LOOKS_LIKE_A_NAME.fullmatch(name := text.strip()):
+        return []
+    resolved = client.archive.ResolveImages(archive_pb2.ResolveImagesRequest(references=[name]))
+    request = archive_pb2.BatchGetImagesRequest(ids=resolved.matches[0].ids[:48])
+    return client.archive.BatchGetImages(request).images
 
 
 def _quoted(name: str) -> str:

@@ -6,6 +6,7 @@ from scoti.errors import BadInput
 from scoti.rpc.callers import Role
 from scoti.v1 import annotation_pb2 as pb
 from scoti.v1.archive_pb2 import GetArchiveStatusRequest
+from scoti.v1.scoring_pb2 import SearchRequest
 from scoti.web.forms import Text
 from scoti.web.routes import Pages
 from scoti.web.visit import Visit
@@ -21,6 +22,9 @@ def annotate(visit: Visit, q: str = "", last: str = "") -> Response:
         reviews, error = list(visit.client.annotation.LeaseReviews(request).reviews), ""
     except BadInput as refusal:
         reviews, error = [], str(refusal)
+    # An empty queue may be the query's fault, which only a search can say.
+    ask_why = q.strip() and not (reviews or error)
+    found = visit.client.scoring.Search(SearchRequest(query=q, page_size=1)) if ask_why else None
     return visit.page(
         "annotate.html",
         400 if error else 200,
@@ -28,6 +32,7 @@ def annotate(visit: Visit, q: str = "", last: str = "") -> Response:
         last=last,
         reviews=reviews,
         error=error,
+        found=found,
         archive=visit.client.archive.GetArchiveStatus(GetArchiveStatusRequest()),
     )
 
@@ -40,7 +45,8 @@ def vote(
     review = visit.client.annotation.Vote(request).review
     accepted = any(caption.mine and caption.accepted for caption in review.captions)
     outcome = "It is accepted." if accepted else "It needs more votes."
-    return visit.redirect(to or f"/images/{image_id}", f"You voted for “{text[:200]}”. {outcome}")
+    notice = f"You voted for “{text.strip()[:200]}”. {outcome}"
+    return visit.redirect(to or f"/images/{image_id}", notice)
 
 
 @pages.post("/images/{image_id}/withdraw", Role.ANNOTATOR)

@@ -2,8 +2,7 @@
 
 import itertools
 import math
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from fastapi import Response
@@ -13,11 +12,9 @@ from scoti.client import Client
 from scoti.errors import BadInput
 from scoti.rpc.callers import Role
 from scoti.spreadsheets import csv_line
-from scoti.v1 import archive_pb2
 from scoti.v1 import scoring_pb2 as pb
-from scoti.v1.image_pb2 import Image
 from scoti.web.routes import Pages
-from scoti.web.search_form import Search, SearchForm
+from scoti.web.search_form import Search, SearchForm, images_named
 from scoti.web.visit import Visit
 
 pages = Pages()
@@ -25,7 +22,6 @@ pages = Pages()
 PAGE_SIZE = 48
 MAX_EXPORTED = 100_000
 _EXPORT_PAGE_SIZE = 1000
-_LOOKS_LIKE_A_NAME = re.compile(r"(?=.*[\d.])[^\s:]{6,255}")
 _COLUMNS = (
     *("id", "name", "product_id", "mission", "camera", "sol", "time", "score"),
     *("caption", "caption_accepted", "model_version", "unfamiliar", "repeat_of"),
@@ -34,7 +30,7 @@ _COLUMNS = (
 
 @pages.get("/", Role.VIEWER)
 def search(visit: Visit, form: Search, page: str = "") -> Response:
-    named = _images_named(visit.client, form.q.strip())
+    named = images_named(visit.client, form.q)
     if len(named) == 1:
         return visit.redirect(f"/images/{named[0].id}")
     try:
@@ -52,15 +48,6 @@ def search(visit: Visit, form: Search, page: str = "") -> Response:
         later_page=bool(page),
         max_exported=MAX_EXPORTED,
     )
-
-
-def _images_named(client: Client, text: str) -> Sequence[Image]:
-    """People paste file names and product ids into a search box too."""
-    if not _LOOKS_LIKE_A_NAME.fullmatch(text):
-        return []
-    resolved = client.archive.ResolveImages(archive_pb2.ResolveImagesRequest(references=[text]))
-    request = archive_pb2.BatchGetImagesRequest(ids=resolved.matches[0].ids[:PAGE_SIZE])
-    return client.archive.BatchGetImages(request).images
 
 
 @pages.get("/terms", Role.VIEWER)

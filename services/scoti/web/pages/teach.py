@@ -8,15 +8,18 @@ from fastapi import Form, Query, Response
 from scoti import lessons
 from scoti.errors import BadInput
 from scoti.rpc.callers import Role
+from scoti.terms.words import key_of
 from scoti.v1 import archive_pb2, scoring_pb2
 from scoti.web.forms import Serial, Text
 from scoti.web.rendering import link
 from scoti.web.routes import Pages
-from scoti.web.visit import Visit
+from scoti.web.search_form import SearchForm, images_named
+from scoti.web.visit import Visit, Visitor
 
 pages = Pages()
 
 Ids = Annotated[Sequence[str], Form()]
+LinkIds = Annotated[Sequence[str], Query()]
 
 # These travel in the page's address, which must stay short.
 _SKIPS_REMEMBERED = 30
@@ -32,29 +35,62 @@ def taught_terms(visit: Visit) -> Response:
     )
 
 
-@pages.get("/teach/examples", Role.ANNOTATOR)
-def choose_examples(
-    visit: Visit, term: str, q: str = "", like: str = "", page: str = ""
+def _examples_page(
+    visit: Visitor,
+    term: str,
+    ticked: Sequence[str],
+    q: str = "",
+    like: str = "",
+    page: str = "",
+    error: str = "",
 ) -> Response:
-    scoring = visit.client.scoring
+    client = visit.client
     found: scoring_pb2.SearchResponse | scoring_pb2.FindSimilarResponse
-    first = None
-    if like:
-        first = visit.client.archive.GetImage(archive_pb2.GetImageRequest(reference=like)).image
-        found = scoring.FindSimilar(
-            scoring_pb2.FindSimilarRequest(image_id=first.id, page_size=47, page_token=page)
-        )
-    else:
-        found = scoring.Search(scoring_pb2.SearchRequest(query=q, page_size=48, page_token=page))
+    found, named = scoring_pb2.SearchResponse(), images_named(client, q)
+    try:
+        if like:
+            found = client.scoring.FindSimilar(
+                scoring_pb2.FindSimilarRequest(image_id=like, page_size=47, page_token=page)
+            )
+        elif not named:
+            found = client.scoring.Search(SearchForm(q=q).request(48, page))
+    except BadInput as refusal:
+        error = str(refusal)
+    # Later pages join the first, which has the ticked images already.
+    request = archive_pb2.BatchGetImagesRequest(ids=[] if page else ticked)
+    index = client.scoring.DescribeIndex(scoring_pb2.DescribeIndexRequest())
     return visit.page(
-        "teach_examples.html", term=term, q=q, like=like, first=None if page else first, found=found
+        "teach_examples.html",
+        400 if error else 200,
+        term=term,
+        known=any(not its.taught and key_of(its.term) == key_of(term) for its in index.terms),
+        q=q,
+        like=like,
+        ticked=client.archive.BatchGetImages(request).images,
+        others=[image for image in (*named, *found.matches) if image.id not in ticked],
+        found=found,
+        next_page=link(
+            "/teach/examples", term=term, q=q, like=like, yes=ticked, page=found.next_page_token
+        ),
+        error=error,
     )
 
 
-@pages.get("/teach/term", Role.VIEWER)
-def lesson(
-    visit: Visit, term: str, after: Serial = 0, skip: Annotated[Sequence[str], Query()] = ()
+@pages.get("/teach/examples", Role.ANNOTATOR)
+def choose_examples(
+    visit: Visit, term: str, q: str = "", like: str = "", page: str = "", yes: LinkIds = ()
 ) -> Response:
+    return _examples_page(visit, term, [like] if like else yes, q, like, page)
+
+
+# The examples are one form, so that ticks outlast a search. Its CSRF token must stay out of links.
+@pages.post("/teach/examples", Role.ANNOTATOR)
+def search_examples(visit: Visit, term: Text = "", q: Text = "", yes: Ids = ()) -> Response:
+    return visit.redirect(link("/teach/examples", term=term, q=q, yes=list(yes)))
+
+
+@pages.get("/teach/term", Role.VIEWER)
+def lesson(visit: Visit, term: str, after: Serial = 0, skip: LinkIds = ()) -> Response:
     taught = lessons.taught_term(visit.client, term)
     skipped = list(skip[-_SKIPS_REMEMBERED:])
     # Matches that nobody marked are what tells how well the term has been learned.
@@ -74,10 +110,16 @@ def lesson(
 
 
 @pages.post("/teach", Role.ANNOTATOR)
-def teach(visit: Visit, term: Text = "", yes: Ids = (), no: Ids = (), skip: Ids = ()) -> Response:
+def teach(
+    visit: Visit, term: Text = "", yes: Ids = (), no: Ids = (), skip: Ids = (), q: Text = ""
+) -> Response:
     if not (yes or no):
-        raise BadInput("No image is marked. Go back, and tick a few that show the term.")
-    done = lessons.teach(visit.client, term, dict.fromkeys(yes, True) | dict.fromkeys(no, False))
+        return _examples_page(visit, term, (), q, error="Tick a few images that show the term.")
+    answers = dict.fromkeys(yes, True) | dict.fromkeys(no, False)
+    try:
+        done = lessons.teach(visit.client, term, answers)
+    except BadInput as refusal:
+        return _examples_page(visit, term, yes, q, error=str(refusal))
     return visit.redirect(
         link("/teach/term", term=done.taught.term, after=done.sequence, skip=list(skip))
     )

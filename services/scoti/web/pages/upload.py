@@ -1,5 +1,6 @@
 """Uploads, which go through the same discovery as `scoti add`."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -42,13 +43,9 @@ def upload(visit: Visit, files: list[UploadFile]) -> Response:
 
 
 def _add(client: Client, files: Sequence[UploadFile], scratch: Path) -> list[pb.AddResult]:
-    sent, unpacked = scratch / "sent", scratch / "unpacked"
-    sent.mkdir()
-    unpacked.mkdir()
     # Discovery reads any path or URL, so it is given only files that this function wrote.
-    items = list(
-        find_products([str(keep_upload(file, sent)) for file in files], unpack_to=unpacked)
-    )
+    sent = [keep_upload(file, scratch) for file in files]
+    items = list(find_products(sent, unpack_to=scratch))
     found = Found(
         [item for item in items if isinstance(item, Product)],
         [item for item in items if isinstance(item, Skipped)],
@@ -56,7 +53,8 @@ def _add(client: Client, files: Sequence[UploadFile], scratch: Path) -> list[pb.
     )
     results = list(add_products(client, found))
     for result in results:
-        result.cause = result.cause.replace(f"{sent}/", "").replace(f"{unpacked}/", "")
+        # The server's temporary folders mean nothing to the sender.
+        result.cause = re.sub(rf"{re.escape(str(scratch))}/|^unpacked-\w+/", "", result.cause)
     return results
 
 

@@ -18,8 +18,8 @@ RoleName = Annotated[Literal["viewer", "annotator", "expert", "admin"], Form()]
 _ROLES = {
     Role.VIEWER: "searches, saves searches and downloads",
     Role.ANNOTATOR: "also uploads, votes, writes captions and teaches terms",
-    Role.EXPERT: "also imports captions and forgets taught terms",
-    Role.ADMIN: "also manages users and removes images",
+    Role.EXPERT: "also settles and imports captions, forgets terms, and starts rounds and passes",
+    Role.ADMIN: "also manages users and model versions, and removes images",
 }
 
 

@@ -7,21 +7,24 @@ const [width, height] = [Number(canvas.dataset.width), Number(canvas.dataset.hei
 canvas.width = Math.max(1, Math.round((1200 * width) / Math.max(width, height)));
 canvas.height = Math.max(1, Math.round((1200 * height) / Math.max(width, height)));
 
-// Shades what the model did not look at, so that what it did look at keeps its own colours.
+// Shades what the model did not look at. The rest glows a little, or a dark picture would hide it.
 function draw(attention, grid, [left, top, right, bottom]) {
   const most = Math.max(...attention);
   const cells = new ImageData(grid, grid);
-  attention.forEach((share, at) => (cells.data[at * 4 + 3] = 255 * (share / most) ** 0.7));
+  attention.forEach((share, at) => cells.data.set([255, 214, 110, 255 * (share / most) ** 0.7], at * 4));
   const light = new OffscreenCanvas(grid, grid);
   light.getContext("2d").putImageData(cells, 0, 0);
 
   const [w, h, pen] = [canvas.width, canvas.height, canvas.getContext("2d")];
-  pen.globalCompositeOperation = "copy";
-  pen.fillStyle = "rgb(4 10 28 / 0.86)";
+  const box = [left * w, top * h, (right - left) * w, (bottom - top) * h];
+  pen.reset();
+  pen.fillStyle = "rgb(4 10 28 / 0.75)";
   pen.fillRect(0, 0, w, h);
-  pen.globalCompositeOperation = "destination-out";
   pen.imageSmoothingQuality = "high";
-  pen.drawImage(light, left * w, top * h, (right - left) * w, (bottom - top) * h);
+  pen.globalCompositeOperation = "destination-out";
+  pen.drawImage(light, ...box);
+  Object.assign(pen, { globalCompositeOperation: "source-over", globalAlpha: 0.4 });
+  pen.drawImage(light, ...box);
 }
 
 function wordButton({ word, attention }, { grid, tile }) {

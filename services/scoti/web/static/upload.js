@@ -138,7 +138,11 @@ document.addEventListener("drop", async (event) => {
   const { items, files } = event.dataTransfer;
   const entries = [...items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
   // What is dragged from another program can be a file that lies in no folder.
-  upload(entries.length ? await Array.fromAsync(foldersOf(entries)) : [[...files]]);
+  try {
+    upload(entries.length ? await Array.fromAsync(foldersOf(entries)) : [[...files]]);
+  } catch (error) {
+    refuse(entries, `nothing was sent, since a file could not be read. ${error.message}`);
+  }
 });
 
 window.addEventListener("beforeunload", (event) => waiting && event.preventDefault());
