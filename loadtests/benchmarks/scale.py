@@ -1,7 +1,7 @@
 """The `terms` ranker up to the size of the Planetary Data System, beside a NumPy scan.
 
 These indexes hold no embeddings, which would take 100 GB of disk. A search by text reads only
-those of the results that it folds.
+those of the results that it folds. From two million images SCOTI uses every core, and NumPy one.
 """
 
 import logging
@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from loadtests.benchmarks.archives import SEGMENT_ROWS, with_batch
-from loadtests.benchmarks.bench import Bench, Result, best_seconds, one_core
+from loadtests.benchmarks.bench import Bench, Result, best_seconds
 from loadtests.benchmarks.outputs import batches, real_outputs
 from loadtests.benchmarks.queries import QUERIES
 from scoti._scorer import Index, Snapshot
@@ -96,8 +96,7 @@ def _search_times(folder: Path) -> tuple[list[float], int]:
     def search(text: str) -> None:
         answers.search(catalog, SearchRequest(query=text), glossary)
 
-    with one_core():
-        times = [1000 * best_seconds(partial(search, text), 10) for text in QUERIES]
+    times = [1000 * best_seconds(partial(search, text), 10) for text in QUERIES]
     for term in catalog.known_terms:
         search(term)
         search(f"{term} with sand")
@@ -114,19 +113,23 @@ def _scan_times(bench: Bench, size: int) -> list[float]:
             scores *= columns[term]
         for term in clause.negated:
             scores *= 1 - columns[term]
+        # Filtered rows are taken out and not zeroed: a partition is slow on many equal values.
+        rows = None
         if query.sols:
-            scores *= (columns["sol"] >= query.sols[0]) & (columns["sol"] <= query.sols[1])
-        if query.cameras:
-            scores *= columns["mahli"]
+            first, last = query.sols
+            rows = np.flatnonzero((columns["sol"] >= first) & (columns["sol"] <= last))
+        elif query.cameras:
+            rows = np.flatnonzero(columns["mahli"] > 0)
+        scores = scores if rows is None else scores[rows]
         best = np.argpartition(scores, -_TOP)[-_TOP:]
-        return best[np.argsort(-scores[best])]
+        best = best[np.argsort(-scores[best])]
+        return best if rows is None else rows[best]
 
     times, folder = [], _folder(bench, size).parent
     for query in _parsed(bench):
         names = (*query.terms, "sol", "mahli")
         columns = {name: np.fromfile(folder / f"{name}.f32", "f4", size) for name in names}
-        with one_core():
-            times.append(1000 * best_seconds(partial(scan, query, columns)))
+        times.append(1000 * best_seconds(partial(scan, query, columns)))
     return times
 
 

@@ -1,8 +1,10 @@
 //! A search by text.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::filter::{Filter, Rules, Unfamiliar};
 use super::page::{Page, Paging, Ranking};
@@ -14,6 +16,8 @@ use crate::ranker::Ranker;
 
 /// Below this probability an image almost surely does not match.
 pub const POOR_MATCH: f32 = 0.05;
+/// A smaller index is searched sooner than other cores could wake up to help.
+const SHARED_FROM_SEGMENTS: usize = 32;
 
 /// With `all`, poor matches are kept, and unfamiliar images come last.
 pub fn search<'a>(
@@ -96,12 +100,27 @@ impl<'a> Search<'a, '_> {
     }
 
     fn best(&self, depth: usize) -> Result<Vec<Hit<'a>>> {
-        let mut top = Top::new(depth, self.floor, self.after);
-        let mut gates = self
-            .view
-            .parts
-            .iter()
-            .filter_map(|part| self.rules.gate(part));
+        let empty = || Top::new(depth, self.floor, self.after);
+        let rows: usize = self.view.parts.iter().map(|part| part.segment.rows()).sum();
+        if rows < SHARED_FROM_SEGMENTS * self.view.segment_rows {
+            return Ok(self.scan(self.view.parts.iter(), empty())?.best_first());
+        }
+        let cores = rayon::current_num_threads();
+        let share = |core| self.view.parts.iter().skip(core).step_by(cores);
+        let tops = (0..cores)
+            .into_par_iter()
+            .map(|core| self.scan(share(core), empty()));
+        Ok(tops
+            .try_reduce(empty, |one, other| Ok(one.join(other)))?
+            .best_first())
+    }
+
+    fn scan(
+        &self,
+        parts: impl Iterator<Item = &'a Arc<Part>>,
+        mut top: Top<'a>,
+    ) -> Result<Top<'a>> {
+        let mut gates = parts.filter_map(|part| self.rules.gate(part));
         match self.ranker {
             Ranker::Terms(clauses) => {
                 let plans: Vec<_> = clauses.iter().map(terms::Plan::new).collect();
@@ -112,7 +131,7 @@ impl<'a> Search<'a, '_> {
                 gates.try_for_each(|gate| plan.scan(&gate, &mut top))?;
             }
         }
-        Ok(top.best_first())
+        Ok(top)
     }
 
     /// The model sees more in a full frame than in its thumbnail, so the full frame's score holds.

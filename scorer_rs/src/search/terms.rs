@@ -4,6 +4,8 @@
 //! the score even after rounding. A part, a block or the rest of a product is skipped as soon as
 //! its bound falls below what the results so far need.
 
+use std::hint::black_box;
+
 use multiversion::multiversion;
 
 use super::filter::Gate;
@@ -65,7 +67,8 @@ impl<'a> Plan<'a> {
             plan: self,
             shared,
             best_caption,
-            bounds: [0.0; BLOCK],
+            promising: 0,
+            products: Vec::new(),
         }))
     }
 
@@ -119,36 +122,56 @@ struct Scan<'p> {
     shared: Vec<i16>,
     /// The most that any caption of the part multiplies a probability by.
     best_caption: f32,
-    /// For each block of the stretch being scanned, the most that its probabilities can give.
-    bounds: [f32; BLOCK],
+    /// A bit for each block of the stretch being scanned that has a row which could be enough.
+    promising: u64,
+    /// The probabilities of those blocks' rows.
+    products: Vec<[f32; BLOCK]>,
 }
 
 impl Scan<'_> {
-    /// Multiplies the factors' blocks, and gives a bit for each place that could be enough.
+    /// Takes a stretch of 64 blocks through one term after another, and drops blocks on the way.
     #[inline(always)]
-    fn multiply(
-        &self,
-        products: &mut [f32; BLOCK],
-        needed: f32,
-        block_of: impl for<'c> Fn(&'c Column, bool) -> &'c Block,
-    ) -> u64 {
-        *products = [1.0; BLOCK];
+    fn narrow(&mut self, stretch: usize, blocks: usize, needed: f32) {
+        let mut bounds = [1.0; BLOCK];
         for (column, negated) in &self.factors {
-            let (offset, sign) = if *negated { (1.0, -1.0) } else { (0.0, 1.0) };
-            let mut any = false;
-            for (product, value) in products.iter_mut().zip(block_of(column, *negated)) {
-                *product *= offset + sign * value.value();
-                any |= *product * self.best_caption >= needed;
+            multiply(&mut bounds, &column.bounds(*negated)[stretch], *negated);
+        }
+        let mut promising = self.enough(&bounds, needed) & first_bits(blocks - stretch * BLOCK);
+        for place in highest_first(promising) {
+            self.products.resize(BLOCK, [1.0; BLOCK]);
+            self.products[place] = [1.0; BLOCK];
+        }
+        for (column, negated) in &self.factors {
+            let values = &column.values()[stretch * BLOCK..];
+            // A scan mostly waits for memory. These reads fetch all the blocks' lines side by side.
+            for place in highest_first(promising) {
+                black_box((values[place][0], values[place][BLOCK / 2]));
             }
-            if !any {
-                return 0;
+            for place in highest_first(promising) {
+                multiply(&mut self.products[place], &values[place], *negated);
+                let reaches = |any, product: &f32| any | (product * self.best_caption >= needed);
+                promising ^= u64::from(!self.products[place].iter().fold(false, reaches)) << place;
             }
         }
+        self.promising = promising;
+    }
+
+    /// A bit for each product that the best caption would leave high enough.
+    #[inline(always)]
+    fn enough(&self, products: &[f32; BLOCK], needed: f32) -> u64 {
         let mut enough = 0;
         for (place, product) in products.iter().enumerate() {
             enough |= u64::from(product * self.best_caption >= needed) << place;
         }
         enough
+    }
+}
+
+#[inline(always)]
+fn multiply(products: &mut [f32; BLOCK], values: &Block, negated: bool) {
+    let (offset, sign) = if negated { (1.0, -1.0) } else { (0.0, 1.0) };
+    for (product, value) in products.iter_mut().zip(values) {
+        *product *= offset + sign * value.value();
     }
 }
 
@@ -164,24 +187,19 @@ pub fn scan<'p>(plans: &[Plan], gate: &Gate<'_, 'p>, top: &mut Top<'p>) -> Resul
         return Ok(());
     }
     let blocks = segment.rows().div_ceil(BLOCK);
-    let mut products = [0.0; BLOCK];
     for stretch in (0..blocks.div_ceil(BLOCK)).rev() {
         let mut promising = 0;
         for scan in &mut scans {
-            promising |= scan.multiply(&mut products, needed, |at, not| &at.bounds(not)[stretch]);
-            scan.bounds = products;
+            scan.narrow(stretch, blocks, needed);
+            promising |= scan.promising;
         }
-        for place in highest_first(promising & first_bits(blocks - stretch * BLOCK)) {
-            let block = stretch * BLOCK + place;
-            let first_row = block * BLOCK;
+        for block in highest_first(promising) {
+            let first_row = (stretch * BLOCK + block) * BLOCK;
             let mut scores = [FILTERED; BLOCK];
             let mut scored = 0;
-            for scan in &scans {
-                if scan.bounds[place] * scan.best_caption < needed {
-                    continue;
-                }
-                let rows = scan.multiply(&mut products, needed, |at, _| &at.values()[block])
-                    & first_bits(segment.rows() - first_row);
+            for scan in scans.iter().filter(|scan| scan.promising >> block & 1 == 1) {
+                let products = &scan.products[block];
+                let rows = scan.enough(products, needed) & first_bits(segment.rows() - first_row);
                 for place in highest_first(rows) {
                     let mut factor = scan.best_caption;
                     if !scan.shared.is_empty() {

@@ -164,7 +164,7 @@ proptest! {
     #[test]
     fn every_search_gives_what_scoring_each_image_gives(
         changes in history(),
-        segment_rows in select(&[7, 100, 1000][..]),
+        segment_rows in select(&[4, 100, 1000][..]),
         searches in vec((query(), filter(), any::<bool>(), 1usize..40), 6),
     ) {
         let archive = Archive::after(&changes, segment_rows);
