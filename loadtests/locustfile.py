@@ -39,6 +39,12 @@ def _add_options(parser):
     parser.add_argument("--calls", default="", help="A JSON file for each call's time and error")
 
 
+@events.init.add_listener
+def _draw_before_the_clock_starts(environment, **_):
+    if CaptionCaller in environment.user_classes:
+        _drawn_jpegs()
+
+
 @events.quitting.add_listener
 def _write_calls(environment):
     if environment.parsed_options.calls:
@@ -118,13 +124,9 @@ class Searcher(ApiUser):
 class CaptionCaller(ApiUser):
     weight = 1
 
-    def on_start(self):
-        super().on_start()
-        self.jpegs = _drawn_jpegs()
-
     @task
     def caption(self):
-        chunk = FileChunk(name="drawn.jpg", data=self.random.choice(self.jpegs))
+        chunk = FileChunk(name="drawn.jpg", data=self.random.choice(_drawn_jpegs()))
         self.timed("Caption", self._caption, CaptionRequest(chunk=chunk))
 
     def _caption(self, request):

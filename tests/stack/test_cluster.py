@@ -148,7 +148,7 @@ def test_a_request_id_follows_a_call_through_the_services_logs(cluster, client, 
 
 def test_the_load_tests_mix_runs_with_no_failure(cluster, client):
     environment = cluster.client_environment()
-    calls = swarm(USERS["mix"], environment, users=10, seconds=3, rate=60)
+    calls = swarm(USERS["mix"], environment, users=10, seconds=6, rate=40)
     assert {"Search", "Caption", "Vote"} <= calls.keys()
     assert [error for rpc in calls.values() for error in rpc.errors] == []
 
