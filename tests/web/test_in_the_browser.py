@@ -22,7 +22,8 @@ def page(site, browse):
 
 
 def test_the_keyboard_alone_searches_steps_through_results_and_shows_a_heat_map(page):
-    page.goto("/")
+    # With all kept there is a second tile, however the model ranks and folds the scenes.
+    page.goto("/?all=1")
     page.keyboard.press("/")
     page.keyboard.type("sand du")
     expect(page.get_by_role("listbox").get_by_role("option").first).to_contain_text("sand dunes")

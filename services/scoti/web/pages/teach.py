@@ -10,6 +10,7 @@ from scoti.errors import BadInput
 from scoti.rpc.callers import Role
 from scoti.terms.words import key_of
 from scoti.v1 import archive_pb2, scoring_pb2
+from scoti.v1.image_pb2 import Image
 from scoti.web.forms import Serial, Text
 from scoti.web.rendering import link
 from scoti.web.routes import Pages
@@ -56,6 +57,7 @@ def _examples_page(
             found = client.scoring.Search(SearchForm(q=q).request(48, page))
     except BadInput as refusal:
         error = str(refusal)
+    offered: list[Image | scoring_pb2.Match] = [*named, *found.matches]
     # Later pages join the first, which has the ticked images already.
     request = archive_pb2.BatchGetImagesRequest(ids=[] if page else ticked)
     index = client.scoring.DescribeIndex(scoring_pb2.DescribeIndexRequest())
@@ -67,7 +69,7 @@ def _examples_page(
         q=q,
         like=like,
         ticked=client.archive.BatchGetImages(request).images,
-        others=[image for image in (*named, *found.matches) if image.id not in ticked],
+        others=[image for image in offered if image.id not in ticked],
         found=found,
         next_page=link(
             "/teach/examples", term=term, q=q, like=like, yes=ticked, page=found.next_page_token

@@ -1,6 +1,5 @@
 """Uploads, which go through the same discovery as `scoti add`."""
 
-import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -43,9 +42,10 @@ def upload(visit: Visit, files: list[UploadFile]) -> Response:
 
 
 def _add(client: Client, files: Sequence[UploadFile], scratch: Path) -> list[pb.AddResult]:
+    sent = scratch / "sent"
+    sent.mkdir()
     # Discovery reads any path or URL, so it is given only files that this function wrote.
-    sent = [keep_upload(file, scratch) for file in files]
-    items = list(find_products(sent, unpack_to=scratch))
+    items = list(find_products([keep_upload(file, sent) for file in files], unpack_to=scratch))
     found = Found(
         [item for item in items if isinstance(item, Product)],
         [item for item in items if isinstance(item, Skipped)],
@@ -54,7 +54,7 @@ def _add(client: Client, files: Sequence[UploadFile], scratch: Path) -> list[pb.
     results = list(add_products(client, found))
     for result in results:
         # The server's temporary folders mean nothing to the sender.
-        result.cause = re.sub(rf"{re.escape(str(scratch))}/|^unpacked-\w+/", "", result.cause)
+        result.cause = result.cause.replace(f"{sent}/", "")
     return results
 
 

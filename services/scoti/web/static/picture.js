@@ -23,7 +23,7 @@ function draw(attention, grid, [left, top, right, bottom]) {
   pen.imageSmoothingQuality = "high";
   pen.globalCompositeOperation = "destination-out";
   pen.drawImage(light, ...box);
-  Object.assign(pen, { globalCompositeOperation: "source-over", globalAlpha: 0.4 });
+  Object.assign(pen, { globalCompositeOperation: "source-over", globalAlpha: 0.3 });
   pen.drawImage(light, ...box);
 }
 
