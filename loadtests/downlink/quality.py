@@ -10,11 +10,13 @@ from pathlib import Path
 from statistics import mean
 
 from loadtests.downlink.frames import CACHE, frames_of, judgments, naming
+from scoti.downlink.messages import compress_catalogue
 from scoti.downlink.planner import Policy, plan
 from scoti.downlink.tasks import Task
 from scoti.downlink.verdicts import Cause
 from scoti.scoring.rankers import Ranker
 from scoti.terms.glossary import load_glossary
+from scoti.v1.onboard_pb2 import Catalogue
 
 CASE = ["sedimentary bedrock with veins", "float rocks on regolith", "wheel tracks"]
 CASE_BUDGET = {"test": 8_900_000}
@@ -142,6 +144,16 @@ def novelty(split):
         _row(subject, f"{as_novel} of 10", f"{without} of 10")
 
 
+def captions(split):
+    frames = split.frames
+    told = {"number_steps": [1] * len(frames), "sizes": [frame.bits // 8 for frame in frames]}
+    told["names"] = [frame.name for frame in frames]
+    bare = len(compress_catalogue(Catalogue(**told)))
+    whole = len(compress_catalogue(Catalogue(**told, captions=[f.caption for f in frames])))
+    _head("bytes an image for its caption", "with its name and size")
+    _row(f"{(whole - bare) / len(frames):.1f}", f"{whole / len(frames):.1f}")
+
+
 def _fitting(frames, budget):
     names = []
     for frame in frames:
@@ -166,7 +178,7 @@ def _head(*cells):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (the_case, other_tasks, novelty, repeats)}
+    parts = {part.__name__: part for part in (the_case, other_tasks, novelty, captions, repeats)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mars", type=Path, help="the folder with val/, test/ and their judgments")
     parser.add_argument("--split", choices=["val", "test"], default="val")

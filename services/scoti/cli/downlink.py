@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -11,7 +11,6 @@ from scoti.cli.caption import captioning_services
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
 from scoti.cli.console import note, progress_bar, show, show_json
 from scoti.errors import BadInput, NotFound
-from scoti.scoring.rankers import Ranker
 from scoti.terms.text import counted
 
 if TYPE_CHECKING:
@@ -42,8 +41,9 @@ def prioritize(
         typer.Option(metavar="SHARE", help="For images unlike the rest, such as 0.2 or 20%."),
     ] = "10%",
     ranker: Annotated[
-        Ranker, typer.Option(help="The BLEU rankers give the papers' plain order.")
-    ] = Ranker.TERMS,
+        Literal["terms", "bleu", "bleu-smoothed"],
+        typer.Option(help="The BLEU rankers give the papers' plain order."),
+    ] = "terms",
     must_send: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Goes first. Can be repeated.")
     ] = None,
@@ -64,15 +64,16 @@ def prioritize(
     from scoti.downlink.planner import Policy, plan, read_tasks
     from scoti.downlink.survey import Survey
     from scoti.downlink.tasks import parse_task
+    from scoti.scoring.rankers import Ranker
     from scoti.terms.glossary import load_glossary
 
-    policy = Policy(parse_bits(budget), _parse_share(novelty), ranker)
+    policy = Policy(parse_bits(budget), _parse_share(novelty), Ranker(ranker))
     tasks = [parse_task(part) for text in task for part in _parts(text)]
     settings = load_settings(data, server)
     glossary = load_glossary(settings.glossary)
     with connect(settings, captioning_services(settings)) as client:
         survey = Survey(client)
-        if ranker is Ranker.TERMS:
+        if policy.ranker is Ranker.TERMS:
             _check_usable(read_tasks(tasks, survey.terms, glossary))
         frames = _look(survey, paths, exclude or ())
         earlier = _look(survey, sent, exclude or ()) if sent else []

@@ -19,8 +19,8 @@ from scoti.terms.glossary import Glossary
 from scoti.terms.query import Query, parse_query
 
 DEFAULT_NOVELTY = 0.1
-# Chosen on the validation images, for the default encoder's embeddings.
-REPEAT_COSINE = 0.88
+# On the validation images, nearer pairs show one scene and farther ones its neighbours.
+REPEAT_COSINE = 0.94
 EXPLAINED = 200
 # Tasks that these latest images served start a pass behind the others.
 _RECENT = 24
