@@ -22,7 +22,7 @@ def main(
         Path | None, typer.Option(exists=True, help="Real images. Default: drawn scenes.")
     ] = None,
     work: Annotated[
-        Path | None, typer.Option(help="Keeps the archives for the next run. Needs about 20 GB.")
+        Path | None, typer.Option(help="Keeps the archives for the next run. Needs about 25 GB.")
     ] = None,
     size: Annotated[int, typer.Option(min=1000, help="Images or captions.")] = 1_000_000,
     largest_size: Annotated[int, typer.Option(min=1000, help="For scale.")] = 34_000_000,
