@@ -67,7 +67,7 @@ def test_examples_from_two_searches_teach_one_term(site, page):
         page.get_by_label("Search for examples").fill(name)
         with page.expect_navigation():
             page.keyboard.press("Enter")
-        page.get_by_label(name).check()
+        page.get_by_role("checkbox", name=name).check()
     page.keyboard.press("t")
     expect(page.get_by_text("from 2 yes and 0 no")).to_be_visible()
     site.as_role("admin").post("/teach/forget", data={"term": "waffle"})
