@@ -83,11 +83,12 @@ spec:
             httpGet: {port: health, path: /v2/health/ready}
             periodSeconds: 2
             timeoutSeconds: 5
-          lifecycle: {preStop: {sleep: {seconds: 5}}}
+          # Outlasts the DNS cache, as in patches/grpc.yaml.
+          lifecycle: {preStop: {sleep: {seconds: 35}}}
           resources:
             requests: {cpu: "2", memory: 2560Mi}
             limits: {memory: 6Gi}
-      terminationGracePeriodSeconds: 45
+      terminationGracePeriodSeconds: 75
 ---
 apiVersion: v1
 kind: Service

@@ -121,7 +121,7 @@ class Pod:
         return self.main.stop()
 
     def kill(self):
-        """As when its node fails, and DNS still names it."""
+        """As when it runs out of memory, and DNS still names it."""
         for process in self.processes.values():
             process.kill()
 

@@ -13,6 +13,7 @@ from tritonclient.grpc import InferenceServerClient
 from scoti.captioning.captioner import Captioner
 from scoti.captioning.settings import CaptioningSettings
 from scoti.captioning.triton.demand import model_name
+from scoti.captioning.triton.publisher import Publisher
 from scoti.errors import BadInput, Unavailable
 from scoti.images.picture import open_picture
 from scoti.images.products import Product
@@ -99,6 +100,14 @@ def test_triton_in_bf16_is_within_the_stated_tolerance(in_process, starter, pict
     assert errors.mean() < 0.005
     assert cosines.min() > 0.995
     assert not triton.listens()
+
+
+def test_the_starter_is_published_on_a_store_that_has_no_bucket_yet(s3, starter, tmp_path):
+    store = open_store(Settings(store_url="s3://untouched"))
+    models = ModelStore(store, tmp_path / "cache")
+    publisher = Publisher(store, models, tmp_path, CaptioningSettings())
+    publisher.synchronise()
+    assert [model.name for model in publisher.repository.iterdir()] == [model_name(starter)]
 
 
 def test_a_damaged_version_is_refused_with_its_cause_and_others_go_on(

@@ -30,6 +30,6 @@ spec:
             grpc: {port: 50052}
             periodSeconds: 2
             timeoutSeconds: 5
-          # Lets DNS forget the pod before it stops answering.
-          lifecycle: {preStop: {sleep: {seconds: 5}}}
-      terminationGracePeriodSeconds: 45
+          # A cluster's DNS may name the pod, and not its successor, for 30 seconds more.
+          lifecycle: {preStop: {sleep: {seconds: 35}}}
+      terminationGracePeriodSeconds: 75

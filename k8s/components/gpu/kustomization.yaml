@@ -8,11 +8,6 @@ configMapGenerator:
     literals:
       - SCOTI_DEVICE=cuda
       - SCOTI_PRECISION=fp16
-  - name: scoti
-    behavior: merge
-    literals:
-      # Four views each: enough in flight for two of a GPU's batches.
-      - SCOTI_CAPTIONING_WORKERS=64
 
 patches:
   - patch: |
@@ -20,6 +15,8 @@ patches:
       kind: Deployment
       metadata: {name: triton}
       spec:
+        # An extra pod would wait for ever where every GPU is taken.
+        strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}
         template:
           spec:
             containers:
@@ -29,3 +26,15 @@ patches:
                   limits: {memory: 12Gi, nvidia.com/gpu: 1}
             tolerations:
               - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+  - patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: captioning}
+      spec:
+        template:
+          spec:
+            containers:
+              - name: main
+                env:
+                  # Four views each: enough in flight for two of a GPU's batches.
+                  - {name: SCOTI_CAPTIONING_WORKERS, value: "64"}

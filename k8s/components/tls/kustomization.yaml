@@ -13,6 +13,12 @@ configMapGenerator:
 patches:
   - path: certificate.yaml
     target: {kind: Deployment|Job}
+  # So that the database's URL can name /tls/ca.crt as its authority.
+  - target: {kind: Deployment, labelSelector: scoti/database}
+    patch: |
+      - op: add
+        path: /spec/template/spec/initContainers/0/volumeMounts/-
+        value: {name: tls, mountPath: /tls, readOnly: true}
   - target: {kind: Deployment, name: triton}
     patch: |
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --grpc-use-ssl=true}

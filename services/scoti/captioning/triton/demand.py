@@ -18,6 +18,10 @@ class Demand:
     def __init__(self, store: Store) -> None:
         self._store = store
 
+    def begin(self) -> None:
+        """SeaweedFS makes a bucket at its first write, and refuses to list it until then."""
+        self._store.put("triton/begun", b"")
+
     def want(self, name: str) -> None:
         self._store.put(f"{_WANTED}/{name}", str(time.time_ns()).encode())
 

@@ -40,6 +40,8 @@ class Publisher:
 
     def synchronise(self) -> None:
         """Publishes the versions that were wanted last, or else the starter, and drops others."""
+        if not self._published:
+            self._demand.begin()
         wanted = self._demand.wanted()
         wanted.setdefault(ModelVersion.open(STARTER).name, 0)
         kept: dict[str, Path] = {}
