@@ -45,6 +45,10 @@ def open_channel(address: str, settings: Settings, *, plain: bool = False) -> gr
         ("grpc.initial_reconnect_backoff_ms", 200),
         ("grpc.max_reconnect_backoff_ms", 2000),
         ("grpc.dns_min_time_between_resolutions_ms", 2000),
+        # A lost node closes no socket. With these, data that it leaves unanswered for 20 s ends the
+        # connection, and pings stay rarer than the one in five minutes that servers allow.
+        ("grpc.keepalive_time_ms", 360_000),
+        ("grpc.keepalive_timeout_ms", 20_000),
         ("grpc.enable_http_proxy", int(not local)),
     ]
     authority = settings.tls_authority
