@@ -34,6 +34,12 @@ def test_a_stream_of_captions_gets_the_published_scores_in_order(scoring):
     assert first.ranker == pb.RANKER_BLEU
 
 
+def test_a_semicolon_separates_tasks_as_it_does_in_a_search(scoring):
+    tasks = ["float rocks on regolith; close view of layered sedimentary bedrock with veins"]
+    [answer] = score(scoring, {"setup": {"tasks": tasks}, "captions": ["float rocks on regolith"]})
+    assert answer.scores == [pytest.approx(0.367879, abs=1e-6)]
+
+
 def test_weights_and_the_log_form_are_the_callers_choice(scoring):
     setup = {"tasks": ["veins"], "weights": [1], "log": True}
     [answer] = score(scoring, {"setup": setup, "captions": [VEINS, "sand"]})
@@ -54,6 +60,8 @@ def test_the_callers_own_probabilities_are_ranked_by_terms(scoring):
 def test_candidates_that_cannot_be_scored_are_refused(scoring):
     for requests, cause in [
         ([{"captions": [VEINS]}], "no tasks"),
+        ([{"setup": {"tasks": [" "]}}], "no tasks"),
+        ([{"setup": BY_TERMS | {"terms": ["veins", "veins"]}}], "a term twice"),
         ([{"setup": {"tasks": [VEINS]}}, {"setup": {"tasks": ["sand"]}}], "keeps the setup"),
         ([{"setup": BY_TERMS, "captions": [""], "term_probabilities": [1]}], "need 2"),
         ([{"setup": BY_TERMS, "captions": [""], "term_probabilities": [1, math.nan]}], "0 to 1"),

@@ -32,6 +32,11 @@ def test_unquoted_words_and_a_minus_are_the_query_and_names_cannot_steer_the_ter
     assert second.endswith("(bedrock 1.00, veins 0.75)")
 
 
+def test_a_list_that_the_limit_cut_short_says_so(search):
+    assert "There are more" in search("bedrock", "--limit", "1").stderr
+    assert "There are more" not in search("bedrock", "--limit", "2").stderr
+
+
 def test_a_mistyped_option_is_not_taken_for_a_word(search):
     assert search("veins", "--limt", "3").exit_code == 2
 

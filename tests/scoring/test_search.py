@@ -67,6 +67,8 @@ def test_an_unfamiliar_image_never_leads_until_people_caption_it(archive):
     archive.add("noise", "unfamiliar image", unfamiliar=True, sand=0.01, veins=0.4)
     assert archive.found("veins") == []
     assert archive.found("-sand", all=True) == ["mars", "noise"]
+    archive.accept("noise", "unfamiliar image", edited_from="unfamiliar image")
+    assert archive.found("-sand") == ["mars"]
     archive.accept("noise", "bedrock with veins")
     assert archive.found("veins") == ["noise"]
 
@@ -155,6 +157,27 @@ def test_one_caption_with_a_narrow_word_does_not_stop_its_broadening(archive):
     assert archive.scores("mudstone") == {"said": 1, "broader": approx(0.9, abs=0.05)}
 
 
+def test_one_caption_with_a_new_word_does_not_hide_what_the_other_words_find(archive):
+    archive.add("said")
+    archive.add("veined", veins=1)
+    archive.add("plain")
+    archive.accept("said", "large veins")
+    assert archive.scores("large veins") == {"said": 1, "veined": approx(0.9)}
+    assert '"large" is known for few' in said(archive.search("large veins"))["broadened"]
+    assert archive.found("large") == archive.found('"large" veins') == ["said"]
+
+
+def test_every_ranker_says_what_its_filters_did(archive):
+    archive.add("a", VEINS, sol=10, veins=1)
+    for ranker in (pb.RANKER_TERMS, pb.RANKER_BLEU):
+        assert "camera:mahli" in said(archive.search(f"mahli {VEINS}", ranker=ranker))["filter"]
+        assert said(archive.search(f"{VEINS} sol:11-20", ranker=ranker)) == {
+            "filter": "No image is from those sols. The archive has sols 10 to 10."
+        }
+    assert not archive.search("veins sol:10").notes
+    assert "every task" in said(archive.search("sand sol:10", tasks=["veins"]))["filter"]
+
+
 def test_an_answer_says_how_much_of_the_archive_knows_a_new_word(archive):
     archive.add("old", sand=0.9)
     archive.add("new", model=SECOND, sand=0.5, nodules=0.75)
@@ -193,6 +216,7 @@ def test_a_bad_request_is_refused_with_its_cause(archive):
     for fields, cause in [
         ({"query": "sand " * 1000}, "limit"),
         ({"page_token": "-1-x"}, "page token"),
+        ({"page_token": "ff" * 22}, "page token"),
         ({"page_size": -1}, "page size"),
         ({"ranker": 99}, "no ranker"),
         ({"filter": {"first_sol": 9, "last_sol": 1}}, "first sol"),
@@ -200,4 +224,3 @@ def test_a_bad_request_is_refused_with_its_cause(archive):
     ]:
         with pytest.raises(BadInput, match=cause):
             archive.search(**fields)
-    assert archive.found(page_token="ff" * 22) == []

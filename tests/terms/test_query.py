@@ -174,6 +174,9 @@ def test_a_negated_word_is_never_broadened(negated):
         ("spherules", "spherule"),
         ("cobbles", "float rocks"),
         ("penny", "penny"),
+        ("spherules on sand", "spherule + sand | sand"),
+        ("spherules -sand", "spherule + not sand"),
+        ("bedrock with spherules or veins", "bedrock + spherule | bedrock + veins"),
         ("mahli veins", "veins"),
     ],
 )

@@ -60,6 +60,8 @@ def search(
             f"{len(answer.matches):,} of {counted(answer.images_in_index, 'image')} by {ranker}, "
             f"model {' and '.join(answer.model_versions)}{reading}"
         )
+        if answer.next_page_token:
+            note("There are more. Raise --limit to see them.")
 
 
 def _probabilities(match: "Match", answer: "SearchResponse") -> dict[str, float | None]:

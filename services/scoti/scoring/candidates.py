@@ -13,7 +13,7 @@ from scoti.scoring.bleu import bleu
 from scoti.scoring.ranker_messages import RANKER_MESSAGES, ranker_from
 from scoti.scoring.rankers import Ranker, score_candidates
 from scoti.terms.glossary import Glossary
-from scoti.terms.query import Query, parse_query
+from scoti.terms.query import Query, parse_query, split_tasks
 from scoti.v1 import scoring_pb2 as pb
 
 MAX_TASK_CHARACTERS = 1_000_000
@@ -41,14 +41,16 @@ class _Scorer:
         self.setup = setup
         self.ranker = ranker_from(setup.ranker, default=Ranker.BLEU)
         self._glossary = glossary
-        self._tasks = list(setup.tasks)
-        if not self._tasks:
-            raise BadInput("The first request has no tasks. Put at least one in its setup.")
-        if sum(map(len, self._tasks)) > MAX_TASK_CHARACTERS or len(setup.terms) > MAX_TERMS:
+        if sum(map(len, setup.tasks)) > MAX_TASK_CHARACTERS or len(setup.terms) > MAX_TERMS:
             raise BadInput(
                 f"A setup has up to {MAX_TASK_CHARACTERS:,} characters of tasks and "
                 f"{MAX_TERMS:,} terms. Split it among several streams."
             )
+        self._tasks = split_tasks("\n".join(setup.tasks))
+        if not self._tasks:
+            raise BadInput("The first request has no tasks. Put at least one in its setup.")
+        if len(set(setup.terms)) < len(setup.terms):
+            raise BadInput("The setup names a term twice. Give each term one probability.")
         if self.ranker == Ranker.TERMS and (setup.weights or not setup.terms):
             raise BadInput("The terms ranker takes no weights, and needs the setup's terms.")
 

@@ -10,12 +10,13 @@ from scoti.v1.scoring_pb2 import SearchNote
 
 
 def on_query(query: Query, ranker: Ranker) -> Iterator[SearchNote]:
-    if ranker == Ranker.TERMS:
-        for note in query.notes:
+    for note in query.notes:
+        # BLEU takes words as they were typed, but for those that are filters.
+        if ranker == Ranker.TERMS or note.kind == "filter":
             yield SearchNote(
                 kind=note.kind, message=note.message, word=note.word, suggestions=note.suggestions
             )
-    elif any(clause.negated or clause.phrases for clause in query.clauses):
+    if ranker != Ranker.TERMS and any(c.negated or c.phrases for c in query.clauses):
         yield SearchNote(
             kind="bleu-literal",
             message="BLEU counts shared words, so it cannot exclude a term or require a phrase. "
@@ -90,6 +91,15 @@ def on_unknown_name(field: str, name: str, present: Collection[str]) -> SearchNo
         message=f'No image has the {field} "{name}". {others}',
         suggestions=present,
     )
+
+
+def on_sols(wanted: tuple[int, int] | None, present: tuple[int, int] | None) -> list[SearchNote]:
+    if not wanted or (present and wanted[0] <= present[1] and present[0] <= wanted[1]):
+        return []
+    others = "None has a known sol."
+    if present:
+        others = f"The archive has sols {present[0]} to {present[1]}."
+    return [SearchNote(kind="filter", message=f"No image is from those sols. {others}")]
 
 
 def on_other_spaces(space: str, summary: Summary) -> Iterator[SearchNote]:

@@ -60,15 +60,17 @@ def row_of(image: Image, glossary: Glossary, taught_terms: frozenset[str]) -> Ro
         model_version=output.version,
         unfamiliar=output.unfamiliar,
     )
+    # A vote for the model's "unfamiliar image" agrees with it, and must not lift the flag.
+    described = bool(accepted) and not (output.unfamiliar and accepted == output.caption)
     settled = {}
-    if accepted:
+    if described:
         settled = corrections(accepted, image.accepted.edited_from, glossary, taught_terms)
     return Row(
         image.number,
         (metadata.mission, metadata.camera, output.version),
         metadata.sol if metadata.HasField("sol") else None,
         metadata.frame_id,
-        (metadata.is_thumbnail, output.unfamiliar, bool(accepted)),
+        (metadata.is_thumbnail, output.unfamiliar, described),
         match.caption,
         output.term_probabilities,
         settled,

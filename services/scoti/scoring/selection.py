@@ -21,7 +21,8 @@ Filter = tuple[list[str] | None, list[str] | None, tuple[int, int] | None, tuple
 def select(
     given: ImageFilter, query: Query | None, summary: Summary, glossary: Glossary
 ) -> tuple[Filter, list[SearchNote]]:
-    said: list[SearchNote] = []
+    sols = _sols(given, query.sols if query else None)
+    said = notes.on_sols(sols, summary.sols)
 
     def names(field: str, present: Collection[str], *lists: Sequence[str]) -> list[str] | None:
         allowed = None
@@ -40,7 +41,7 @@ def select(
     return (
         names("mission", summary.missions, given.missions, query.missions if query else ()),
         names("camera", summary.cameras, given.cameras, query.cameras if query else ()),
-        _sols(given, query.sols if query else None),
+        sols,
         (max(given.above_number, 0) + 1, 2**63),
     ), said
 

@@ -42,6 +42,14 @@ def also_broadened(word: Piece, terms: Sequence[str]) -> Note:
     return Note("broadened", word.text, message, tuple(terms))
 
 
+def also_left_out(word: Piece) -> Note:
+    message = (
+        f'"{word.text}" is known for few images so far, so the rest of the query was also '
+        "searched for without it. For only those few, put it in quotes."
+    )
+    return Note("broadened", word.text, message)
+
+
 def not_broadened(word: Piece, terms: Sequence[str]) -> Note:
     message = (
         f'"{word.text}" is not learned yet, so it excludes nothing. '
@@ -69,6 +77,11 @@ def idle(word: Piece) -> Note:
 
 def bare_filter(word: str, field: str) -> Note:
     return Note("filter", word, f'"{word}" is read as the filter {field}:{word}.')
+
+
+def shared_filters() -> Note:
+    message = "Filters hold for every task. To filter only one, search for it by itself."
+    return Note("filter", "", message)
 
 
 def contradiction(term: str) -> Note:

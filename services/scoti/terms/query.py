@@ -54,7 +54,7 @@ def parse_query(
     """Read one or several tasks. The clauses name only terms among `known_terms`.
 
     Most images have no probability for the known terms in `barely_known`, as when only a caption
-    has used them. These are searched for, and broadened too.
+    has used them. These are searched for, and broadened or left out too.
     """
     text = text if isinstance(text, str) else "\n".join(text)
     if len(text) > MAX_QUERY_CHARACTERS:
@@ -70,17 +70,20 @@ def parse_query(
         if not reader.has_learned(word)
     }
     rest, filters = take_filters(text.encode(errors="replace").decode(), fields)
-    tasks = [" ".join(task.split()) for task in _TASK.findall(rest) if tokenize(task)]
+    tasks = split_tasks(rest)
     filtered = bool(filters.missions or filters.cameras or filters.sols)
     if not tasks and not filtered:
         raise BadInput('The query has no words. Try "bedrock with veins".')
 
     described = [query_things(task, reader.lexicon) for task in tasks]
-    clauses = reader.simplify(any_of(map(reader.alternatives, described)))
+    clauses = reader.read(described)
+    clauses = any_of([clauses, reader.without_rare_words(tasks, clauses)])
     if filtered and not any(described):
         clauses, tasks, described = [Clause()], [], []
     reader.note_idle_words(tasks, all_of_them=not clauses and not reader.notes)
-    filter_notes = (notes.bare_filter(word, fields[word]) for word in filters.bare_words)
+    filter_notes = [notes.bare_filter(word, fields[word]) for word in filters.bare_words]
+    if filtered and len(tasks) > 1:
+        filter_notes.append(notes.shared_filters())
     return Query(
         clauses=tuple(clauses),
         tasks=tuple(tasks),
@@ -92,11 +95,34 @@ def parse_query(
     )
 
 
+def split_tasks(text: str) -> list[str]:
+    return [" ".join(task.split()) for task in _TASK.findall(text) if tokenize(task)]
+
+
 class _Reader:
-    def __init__(self, lexicon: Lexicon, barely_known: Collection[str]) -> None:
+    def __init__(
+        self, lexicon: Lexicon, barely_known: Collection[str], skips_rare_words: bool = False
+    ) -> None:
         self.lexicon = lexicon
         self.notes: dict[tuple[str, str], Note] = {}
         self._barely_known = barely_known
+        self._skips_rare_words = skips_rare_words
+        # Barely known words that nothing broader can stand in for.
+        self._rare_words: list[Piece] = []
+
+    def read(self, described: list[list[Thing]]) -> Alternatives:
+        return self.simplify(any_of(map(self.alternatives, described)))
+
+    def without_rare_words(self, tasks: list[str], clauses: Alternatives) -> Alternatives:
+        """One caption that says "large" must not hide every other image from "large boulders"."""
+        if not self._rare_words:
+            return []
+        reader = _Reader(self.lexicon, self._barely_known, skips_rare_words=True)
+        rest = reader.read([query_things(task, self.lexicon) for task in tasks])
+        rest = [clause for clause in rest if clause.terms and clause not in clauses]
+        for word in self._rare_words if rest else ():
+            self._note(notes.also_left_out(word))
+        return [replace(clause, weight=clause.weight * _STAND_IN_WEIGHT) for clause in rest]
 
     def has_learned(self, term: str) -> bool:
         return term in self.lexicon.known and term not in self._barely_known
@@ -175,8 +201,11 @@ class _Reader:
         if word.term in self.lexicon.known:
             if not quoted and not set(key_of(word.text)) <= set(key_of(word.term)):
                 self._note(notes.synonym(word))
-            if self.has_learned(word.term) or not broader or negated or quoted:
+            if self.has_learned(word.term) or negated or quoted:
                 return [Clause(terms=(word.term,))]
+            if not broader:
+                self._rare_words.append(word)
+                return [] if self._skips_rare_words else [Clause(terms=(word.term,))]
             self._note(notes.also_broadened(word, broader))
             return [Clause(terms=(word.term,)), Clause(terms=broader, weight=_STAND_IN_WEIGHT)]
         if quoted:
