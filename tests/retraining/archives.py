@@ -31,8 +31,8 @@ def upload(client, pieces):
     return client.retraining.AddVersion(pb.AddVersionRequest(data=p) for p in pieces).version
 
 
-def add_copy(client, folder):
-    return upload(client, zip_version(starter_copy(folder)))
+def add_copy(client, folder, **changes):
+    return upload(client, zip_version(starter_copy(folder, **changes)))
 
 
 def add_pictures(client, paths, folder, *, held_out):

@@ -137,7 +137,10 @@ def test_two_replicas_run_one_round_on_an_archive_of_mostly_votes(
 def test_a_killed_round_is_taken_over_and_its_worse_version_is_rejected(
     deploy, client, database, settings, scenes, tmp_path
 ):
-    paths, live = [path for path, _ in scenes], status(client).live_version
+    # A parent that claims to have seen little learns wrong captions at the full rate.
+    live = add_copy(client, tmp_path / "pliable", trained_on=1)
+    client.retraining.PromoteVersion(pb.PromoteVersionRequest(version=live))
+    paths = [path for path, _ in scenes]
     held_out = add_pictures(client, paths, tmp_path / "added", held_out=True)
     training = add_pictures(client, paths[:8], tmp_path / "added", held_out=False)
     accept(client, [(image, image.output.caption, "") for image in held_out])

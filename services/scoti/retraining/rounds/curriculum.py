@@ -92,8 +92,10 @@ class Curriculum:
                 )
                 cases.append(case)
         # A few captions must not outweigh the parent's thousands, unless it is lost among them.
-        pace = max(len(labelled) / max(1, parent.manifest.trained_on), np.mean(~familiar[labelled]))
-        return cls(cases, len(labelled), replace(WARM, pace=float(np.clip(pace, _SLOWEST_PACE, 1))))
+        pace = max(
+            len(labelled) / max(1, parent.manifest.trained_on), float(np.mean(~familiar[labelled]))
+        )
+        return cls(cases, len(labelled), replace(WARM, pace=min(1, max(pace, _SLOWEST_PACE))))
 
     @property
     def training(self) -> list[Example]:
