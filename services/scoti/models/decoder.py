@@ -88,4 +88,13 @@ class Decoder(nn.Module):
             looks[:, position] = attention * writing.unsqueeze(1)
         square = looks.unflatten(2, [self.region_grid, self.region_grid])
         looks = functional.interpolate(square, size=[self.grid, self.grid], mode="bilinear")
-        return tokens, functional.normalize(looks.flatten(2), p=1.0, dim=2)
+        stutter = self._stutter(tokens)
+        looks = looks.flatten(2).masked_fill(stutter.unsqueeze(2), 0.0)
+        return tokens.masked_fill(stutter, self.end), functional.normalize(looks, p=1.0, dim=2)
+
+    def _stutter(self, tokens: Tensor) -> Tensor:
+        """Marks the last two words of a caption that ends like "veins and veins"."""
+        length = (tokens != self.end).sum(1, keepdim=True)
+        last, third_last = [tokens.gather(1, (length - back).clamp(min=0)) for back in (1, 3)]
+        positions = torch.arange(self.max_words, device=tokens.device)
+        return (length > 2) & (last == third_last) & (positions >= length - 2)
