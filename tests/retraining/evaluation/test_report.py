@@ -20,7 +20,7 @@ boulders,model,a,0
 """
 
 
-def report_of(references=None, unfamiliar=""):
+def report_of(references=None, unfamiliar="", judgments=JUDGMENTS):
     answers = Answers(
         "trial",
         ["veins", "sand"],
@@ -29,7 +29,7 @@ def report_of(references=None, unfamiliar=""):
         np.array([[0.85, 0], [0.75, 0.8], [0.4, 0.95], [0.05, 0.95]], np.float32),
         np.array([image in unfamiliar for image in "abcd"]),
     )
-    return measure(answers, references or {}, read_judgments(JUDGMENTS, "j.csv"), load_glossary())
+    return measure(answers, references or {}, read_judgments(judgments, "j.csv"), load_glossary())
 
 
 def test_each_ranker_is_scored_on_the_images_judged_for_each_query():
@@ -48,6 +48,12 @@ def test_a_query_with_nothing_relevant_is_named_and_left_out_of_the_mean():
     assert people.mean_average_precision["terms"].value == pytest.approx((5 / 6 + 1) / 2)
     assert report.notes == ['"boulders" is left out: none of the images is relevant.']
     assert "| people | 2       | 0.500  | 0.917 (" in as_markdown(report)
+
+
+def test_a_filter_in_a_judged_query_is_not_said_to_hold():
+    report = report_of(judgments=b"query,image,relevant\nnavcam veins,a,1")
+
+    assert report.notes == ['"navcam veins": Its filters were not applied.']
 
 
 def test_unfamiliar_images_are_counted_and_ranked_last():

@@ -162,7 +162,10 @@ def _search(
             captions=answers.captions,
         )
         rankings.append(np.where(answers.unfamiliar, scores - 2, scores))
-    return rankings, [str(note) for note in query.notes]
+    notes = [str(note) for note in query.notes if note.kind != "filter"]
+    if query.missions or query.cameras or query.sols:
+        notes.append("Its filters were not applied.")
+    return rankings, notes
 
 
 def _each(by_ranker: NDArray[np.float64]) -> dict[str, Estimate]:
