@@ -106,7 +106,7 @@ def test_a_term_that_no_query_could_name_is_refused(client, ids):
 
 
 def test_a_term_can_have_several_words(client, ids):
-    for term in ("iron meteorite", "alteration halo", "dust devil"):
+    for term in ("iron meteorite", "alteration halos", "dust devil"):
         assert teach(client, term, {ids[0]: True}).term == term
 
 

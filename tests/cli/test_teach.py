@@ -29,7 +29,7 @@ def test_a_term_taught_from_one_image_finds_another_until_it_is_forgotten(settin
         scoti("teach", "whaleback", OTHER_DUNES, "absent.jpg")
     with pytest.raises(BadInput, match="both"):
         scoti("teach", "whaleback", OTHER_DUNES, "--no", OTHER_DUNES)
-    assert scoti("teach") == [{"term": "whalebacks", "yes": 1, "no": 1}]
+    assert scoti("teach") == [{"term": "whaleback", "yes": 1, "no": 1}]
 
     scoti("teach", "whaleback", "--forget")
     assert scoti("teach") == []

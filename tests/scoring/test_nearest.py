@@ -66,3 +66,16 @@ def test_a_forgotten_term_is_unknown_again(taught):
     assert "meteorite" not in taught.search("meteorite").terms
     with pytest.raises(NotFound):
         taught.client.scoring.FindUncertain(pb.FindUncertainRequest(term="meteorite"))
+
+
+@pytest.mark.parametrize(
+    ("captioned", "typed"),
+    [("blueberries", "blueberries"), ("meteorite", "meteorites"), ("veins", "vein")],
+)
+def test_a_term_taught_in_either_number_joins_the_one_that_captions_use(archive, captioned, typed):
+    for name in ("said", "shown", "other"):
+        archive.add(name)
+    archive.accept("said", captioned)
+    archive.search(typed)
+    archive.teach(typed, shown=True, other=False)
+    assert archive.scores(typed) == {"said": 1, "shown": 1}

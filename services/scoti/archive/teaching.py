@@ -30,7 +30,8 @@ def teach(
     check_batch(list(answers))
     with changing(database) as change:
         connection = change.connection
-        term = _spelling(connection, text)
+        # Under any other spelling it would be a second term, which no query could reach.
+        term = glossary.term_for(_spelling(connection, text))
         _check_searchable(term, glossary)
         known = set(connection.scalars(select(images.c.id).where(images.c.id.in_(answers))))
         if missing := answers.keys() - known:

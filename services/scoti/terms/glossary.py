@@ -44,6 +44,13 @@ class Glossary:
         entry = self.entries.get(term)
         return entry.category if entry else NEW_CATEGORY
 
+    def term_for(self, text: str) -> str:
+        """The spelling that captions give a term: the glossary's, or one new word's singular."""
+        key = key_of(text)
+        if (term := self.spellings.get(key)) and key_of(term) == key:
+            return term
+        return key[0] if len(key) == 1 else " ".join(tokenize(text))
+
     def implied(self, term: str) -> frozenset[str]:
         """Every other term that holds wherever this one does."""
         return self._implications.get(term, frozenset())
