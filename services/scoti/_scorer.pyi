@@ -109,7 +109,7 @@ def plan_downlink(
     scores: NDArray[np.float32],
     signatures: NDArray[np.uint8],
     speckles: NDArray[np.uint8],
-    subjects: NDArray[np.uint8],
+    probabilities: NDArray[np.float32],
     tasks: Sequence[tuple[float, int, float]],
     budget: int,
     novelty_bits: int,

@@ -62,6 +62,19 @@ def test_what_was_sent_before_is_not_sent_again_and_the_budget_holds(prioritize,
     assert [image["name"] for image in order] == [files[1].name]
 
 
+def test_images_with_one_name_and_size_are_told_apart(prioritize, scenes, tmp_path):
+    for day, (path, _) in zip(("sent", "rover/a", "rover/b"), scenes, strict=False):
+        (tmp_path / day).mkdir(parents=True)
+        with Image.open(path) as image:
+            image.resize((128, 128)).save(tmp_path / day / "frame.tif")
+    order, _ = prioritize(
+        tmp_path / "rover", "--task", "veins", "--budget", "1GB", "--sent", tmp_path / "sent",
+        "--must-send", tmp_path / "rover/b/frame.tif",
+    )  # fmt: skip
+    told = [(image["name"], image["cause"] == "must_send") for image in order]
+    assert told == [("b/frame.tif", True), ("a/frame.tif", False)]
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

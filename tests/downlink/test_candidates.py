@@ -58,6 +58,7 @@ def test_a_long_order_comes_whole_in_several_answers(plan):
         ({"setup": SETUP | {"policy": {}}}, "budget"),
         ({"setup": SETUP | {"policy": {"budget_bits": 1, "novelty": 10}}}, "novelty"),
         ({"setup": SETUP | {"policy": {"budget_bits": 1, "ranker": 9}}}, "ranker"),
+        ({"setup": SETUP | {"terms": ["veins", "Veins"]}}, "twice"),
         ({"setup": SETUP | {"repeat_cosine": 2}}, "cosine"),
         ({"setup": SETUP | {"tasks": [{"text": "veins"}] * 101}}, "limit is 100"),
         ({"setup": SETUP, "candidates": [candidate("a", float("nan"))]}, "a: it needs"),
@@ -69,3 +70,32 @@ def test_a_long_order_comes_whole_in_several_answers(plan):
 def test_a_bad_request_is_refused_with_its_cause(plan, request_, cause):
     with pytest.raises(BadInput, match=cause):
         plan(request_)
+
+
+def test_a_candidate_that_is_among_the_sent_goes_again_only_if_it_must(plan):
+    candidates = [candidate("a", 1), candidate("b", 0.2), candidate("c", 1, must_send=True)]
+    sent = [candidate("a", 1), candidate("c", 1)]
+    [answer] = plan({"setup": SETUP, "candidates": candidates, "sent": sent})
+    assert [(image.index, image.name) for image in answer.order] == [(2, "c"), (1, "b")]
+    assert not answer.waiting
+
+
+def test_a_term_that_no_caption_names_is_absent_and_not_left_out_of_the_task(plan):
+    setup = SETUP | {"terms": [], "tasks": [{"text": "wheel tracks on sand"}]}
+    [answer] = plan({"setup": setup, "candidates": [{"name": "a", "bits": 1, "caption": "sand"}]})
+    assert [image.verdict.cause for image in answer.order] == [planning_pb2.CAUSE_SPARE]
+
+
+def test_captions_with_too_many_different_words_are_refused(plan, monkeypatch):
+    monkeypatch.setattr("scoti.downlink.relevance.MAX_PROBABILITIES", 10_000)
+    candidates = [{"bits": 1, "caption": f"sand at site{at}x"} for at in range(100)]
+    with pytest.raises(BadInput, match="different terms"):
+        plan({"setup": SETUP | {"terms": []}, "candidates": candidates})
+
+
+def test_an_expiry_needs_the_setups_time_and_a_note_says_so(plan):
+    setup = SETUP | {"tasks": [{"text": "veins", "expire_time": {"seconds": 10}}]}
+    [timeless] = plan({"setup": setup, "candidates": [candidate("a", 1)]})
+    [late] = plan({"setup": setup | {"time": {"seconds": 10}}, "candidates": [candidate("a", 1)]})
+    assert "no time" in timeless.notes[0]
+    assert (late.notes, late.order[0].verdict.served) == ([], {})

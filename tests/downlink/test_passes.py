@@ -91,6 +91,21 @@ def test_an_image_that_is_asked_for_goes_first_and_over_several_passes_if_it_mus
     assert original(client, image)[0].data == drill.read_bytes()
 
 
+def test_an_unfinished_image_resumes_before_one_that_is_asked_for_later(ends, of_kind):
+    client, (small, large) = ends.client, sorted(of_kind("drill"), key=bits)
+    upload(client, small, large)
+    run_pass(client, 4000)
+    ask_for(client, large.name)
+    run_pass(client, 8)
+    ask_for(client, small.name)
+
+    # The odd bit is no room for the other image.
+    assert run_pass(client, bits(large) - 16 + 1).images == 0
+    run_pass(client, AMPLE)
+
+    assert [image.name for image in delivered(client)] == [large.name, small.name]
+
+
 def test_a_copy_of_what_an_earlier_pass_sent_waits_behind_a_new_subject(ends, of_kind, tmp_path):
     client, [tracks, _], [drill, _] = ends.client, of_kind("wheel-tracks"), of_kind("drill")
     submit(client, "wheel tracks")
@@ -165,6 +180,7 @@ def test_a_detached_label_travels_with_its_data_file(ends, of_kind, tmp_path):
     assert (chunk.data, chunk.label) == (data.read_bytes(), label.read_bytes())
 
 
+@pytest.mark.slow
 def test_a_taught_term_works_in_a_task(ends, of_kind):
     client, [shown, wanted] = ends.client, of_kind("drill")
     known = [shown, *(of_kind(kind)[0] for kind in ("layered", "dunes", "pebbles"))]

@@ -5,6 +5,7 @@ mod forest;
 mod seen;
 mod selection;
 pub mod signature;
+mod subjects;
 #[cfg(test)]
 mod tests;
 
@@ -37,8 +38,9 @@ pub struct Problem<'a> {
     /// The candidates', then those of the images that were sent before.
     pub signatures: &'a [Signature],
     pub speckles: &'a [Speckle],
-    /// For the same images, a bit for each thing that they likely show.
-    pub subjects: &'a [u128],
+    /// For the same images in turn, a probability for each of `terms` terms.
+    pub probabilities: &'a [f32],
+    pub terms: usize,
     pub tasks: &'a [Task],
     pub budget: u64,
     /// The part of the budget that is kept for images unlike all others.
@@ -50,6 +52,10 @@ pub struct Problem<'a> {
 impl Problem<'_> {
     fn scores_of(&self, image: usize) -> &[f32] {
         &self.scores[image * self.tasks.len()..][..self.tasks.len()]
+    }
+
+    fn probabilities_of(&self, image: usize) -> &[f32] {
+        &self.probabilities[image * self.terms..][..self.terms]
     }
 
     fn bits_of(&self, verdicts: &[Verdict]) -> u64 {

@@ -5,14 +5,17 @@ use std::collections::BinaryHeap;
 
 use super::demand::{Demand, first_highest};
 use super::seen::Seen;
+use super::subjects::Subjects;
 use super::{Cause, LIKELY, POSSIBLE, Problem, Verdict};
 
 /// No frame counts as smaller than the median likely match over this.
 const SMALLEST_COST: u64 = 4;
 /// When the most novel image does not fit, one that does must be at least this nearly as novel.
 const NEARLY_AS_NOVEL: f32 = 0.8;
-/// An image of a subject that no seen image shows counts as this much farther from them all.
-const NEW_SUBJECT_LEAD: u32 = 160;
+/// An image of a wholly new subject counts as this much farther from all that were seen.
+const NEW_SUBJECT_LEAD: f32 = 640.0;
+/// Where no match is likely, those with this share of the best score stand in for them.
+const NEARLY_BEST: f32 = 0.75;
 
 /// An image with its rating, in one word: the highest rating leads, and of equals the earliest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +37,7 @@ pub struct Selection<'a> {
     problem: &'a Problem<'a>,
     demand: Demand,
     seen: Seen<'a>,
-    subjects_seen: u128,
+    subjects: Subjects,
     chosen: Vec<bool>,
     least_cost: u64,
     pub bits_left: u64,
@@ -44,20 +47,21 @@ impl<'a> Selection<'a> {
     pub fn new(problem: &'a Problem<'a>) -> Self {
         let images = problem.bits.len();
         let mut seen = Seen::new(problem);
-        (images..problem.signatures.len()).for_each(|sent| seen.add(sent));
-        let likely = (0..images).filter(|&i| problem.scores_of(i).iter().any(|&s| s >= LIKELY));
-        let mut sizes: Vec<u64> = likely.map(|image| problem.bits[image]).collect();
-        if sizes.is_empty() {
-            sizes = problem.bits.to_vec();
+        let mut subjects = Subjects::new(problem.terms);
+        for sent in images..problem.signatures.len() {
+            seen.add(sent);
+            subjects.add(problem.probabilities_of(sent));
         }
+        let best = problem.scores.iter().copied().fold(0.0, f32::max);
+        let good = LIKELY.min(NEARLY_BEST * best);
+        let matches = (0..images).filter(|&i| problem.scores_of(i).iter().any(|&s| s >= good));
+        let mut sizes: Vec<u64> = matches.map(|image| problem.bits[image]).collect();
         sizes.sort_unstable();
         Self {
             problem,
             demand: Demand::new(problem.tasks),
             seen,
-            subjects_seen: problem.subjects[images..]
-                .iter()
-                .fold(0, |all, its| all | its),
+            subjects,
             chosen: vec![false; images],
             least_cost: sizes
                 .get(sizes.len() / 2)
@@ -110,8 +114,8 @@ impl<'a> Selection<'a> {
             if least.is_some() && !self.fits(image, reserve) {
                 continue;
             }
-            let unseen = self.problem.subjects[image] & !self.subjects_seen != 0;
-            let lead = if unseen { NEW_SUBJECT_LEAD } else { 0 };
+            let newness = self.subjects.newness(self.problem.probabilities_of(image));
+            let lead = (NEW_SUBJECT_LEAD * newness) as u32;
             let likeness = self
                 .seen
                 .likeness_unless_nearer(image, bound.saturating_sub(lead));
@@ -231,7 +235,7 @@ impl<'a> Selection<'a> {
         self.chosen[image] = true;
         self.bits_left -= self.problem.bits[image];
         self.seen.add(image);
-        self.subjects_seen |= self.problem.subjects[image];
+        self.subjects.add(self.problem.probabilities_of(image));
         verdict
     }
 

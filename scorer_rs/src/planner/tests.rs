@@ -35,7 +35,7 @@ struct Case {
     signatures: Vec<Signature>,
     /// Images past the ends of these two have none.
     speckles: Vec<Speckle>,
-    subjects: Vec<u128>,
+    probabilities: Vec<[f32; 3]>,
     tasks: Vec<Task>,
     budget: u64,
     novelty_bits: u64,
@@ -52,7 +52,7 @@ impl Case {
             scores: scores.concat(),
             signatures: (0..images as u64).map(subject).collect(),
             speckles: Vec::new(),
-            subjects: Vec::new(),
+            probabilities: Vec::new(),
             tasks: vec![OPEN; TASKS],
             budget: u64::MAX,
             novelty_bits: 0,
@@ -60,8 +60,8 @@ impl Case {
     }
 
     fn plan(&self) -> Plan {
-        let mut subjects = self.subjects.clone();
-        subjects.resize(self.signatures.len(), 0);
+        let mut probabilities = self.probabilities.clone();
+        probabilities.resize(self.signatures.len(), [0.0; 3]);
         let mut speckles = self.speckles.clone();
         speckles.resize(self.signatures.len(), [0; 64]);
         let problem = Problem {
@@ -71,7 +71,8 @@ impl Case {
             scores: &self.scores,
             signatures: &self.signatures,
             speckles: &speckles,
-            subjects: &subjects,
+            probabilities: probabilities.as_flattened(),
+            terms: 3,
             tasks: &self.tasks,
             budget: self.budget,
             novelty_bits: self.novelty_bits,
@@ -127,7 +128,10 @@ fn any_case() -> impl Strategy<Value = Case> {
                     .collect(),
                 signatures: views.chain(sent.into_iter().map(subject)).collect(),
                 speckles: Vec::new(),
-                subjects: images.iter().map(|image| 1 << image.4).collect(),
+                probabilities: images
+                    .iter()
+                    .map(|image| *image.3.first_chunk().unwrap())
+                    .collect(),
                 tasks,
                 budget,
                 novelty_bits,
@@ -198,8 +202,8 @@ proptest! {
     }
 
     #[test]
-    fn tiny_worthless_frames_follow_real_matches(score in 0.0..0.15f32, tiny in 0..20u64) {
-        let scores = [vec![[score]; 30], vec![[0.8]; 5]].concat();
+    fn tiny_worthless_frames_follow_real_matches(real in 0.3..1f32, share in 0.0..0.24f32, tiny in 0..20u64) {
+        let scores = [vec![[share * real]; 30], vec![[real]; 5]].concat();
         let bits = [vec![tiny; 30], vec![5000; 5]].concat();
         let order = Case { bits, ..Case::of(&scores) }.order();
         prop_assert_eq!(&order[..5], [30, 31, 32, 33, 34]);
@@ -297,16 +301,20 @@ fn the_novelty_share_goes_to_the_one_new_subject() {
 }
 
 #[test]
-fn of_images_about_as_far_from_all_seen_one_that_shows_something_new_is_the_novel_one() {
+fn the_novelty_share_goes_to_what_has_no_word_and_then_to_the_terms_seen_least() {
     let mut case = Case {
-        budget: 100,
-        novelty_bits: 100,
+        budget: 300,
+        novelty_bits: 300,
         ..Case::of(&[[0.0]; 10])
     };
-    case.signatures.push(subject(99));
-    case.subjects = vec![0b01; 11];
-    case.subjects[7] = 0b11;
-    assert_eq!(case.order(), [7]);
+    case.signatures.extend((90..100).map(subject));
+    case.probabilities = vec![[1.0, 0.0, 0.0]; 20];
+    // One sent image was taken for the second term, and none for the third.
+    case.probabilities[19] = [1.0, 0.6, 0.0];
+    case.probabilities[7] = [1.0, 0.9, 0.0];
+    case.probabilities[8] = [1.0, 0.0, 0.4];
+    case.probabilities[9] = [0.0; 3];
+    assert_eq!(case.order(), [9, 7, 8]);
 }
 
 #[test]

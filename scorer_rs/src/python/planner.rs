@@ -48,7 +48,7 @@ fn plan_downlink(
     scores: PyReadonlyArray2<f32>,
     signatures: PyReadonlyArray2<u8>,
     speckles: PyReadonlyArray2<u8>,
-    subjects: PyReadonlyArray2<u8>,
+    probabilities: PyReadonlyArray2<f32>,
     tasks: Vec<(f32, u32, f32)>,
     budget: u64,
     novelty_bits: u64,
@@ -61,7 +61,7 @@ fn plan_downlink(
         || signatures.shape()[0] < images
         || signatures.shape()[1] != signature::BYTES
         || speckles.shape() != [signatures.shape()[0], size_of::<signature::Speckle>()]
-        || subjects.shape() != [signatures.shape()[0], size_of::<u128>()]
+        || probabilities.shape()[0] != signatures.shape()[0]
     {
         return Err(PyValueError::new_err(
             "every array needs a whole row for each candidate",
@@ -73,8 +73,6 @@ fn plan_downlink(
         recent_matches,
     };
     let tasks: Vec<Task> = tasks.into_iter().map(task).collect();
-    let subjects = subjects.as_slice()?.as_chunks().0;
-    let subjects: Vec<u128> = subjects.iter().copied().map(u128::from_le_bytes).collect();
     let problem = Problem {
         bits: bits.as_slice()?,
         must_send: must_send.as_slice()?,
@@ -82,7 +80,8 @@ fn plan_downlink(
         scores: scores.as_slice()?,
         signatures: signatures.as_slice()?.as_chunks().0,
         speckles: speckles.as_slice()?.as_chunks().0,
-        subjects: &subjects,
+        probabilities: probabilities.as_slice()?,
+        terms: probabilities.shape()[1],
         tasks: &tasks,
         budget,
         novelty_bits,

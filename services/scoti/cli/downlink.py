@@ -1,7 +1,9 @@
 """`scoti prioritize`."""
 
+import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -77,8 +79,8 @@ def prioritize(
             _check_usable(read_tasks(tasks, survey.terms, glossary))
         frames = _look(survey, paths, exclude or ())
         earlier = _look(survey, sent, exclude or ()) if sent else []
-    gone = {(frame.name, frame.bits) for frame in earlier}
-    frames = [frame for frame in frames if (frame.name, frame.bits) not in gone]
+    gone = set(map(_identity, earlier))
+    frames = [frame for frame in frames if _identity(frame) not in gone]
     frames = _mark_must_send(frames, must_send or ())
     planned = plan(frames, survey.terms, tasks, policy, glossary, sent=earlier)
 
@@ -93,8 +95,12 @@ def prioritize(
 
 def _parts(text: str) -> list[str]:
     """As in a search, a semicolon separates tasks."""
-    text = text.encode(errors="replace").decode()
-    return [part for part in text.split(";") if part.strip()] or [text]
+    return [part for part in _valid(text).split(";") if part.strip()] or [""]
+
+
+def _valid(text: str) -> str:
+    """Arguments and paths can hold bytes that are not text."""
+    return os.fsencode(text).decode(errors="replace")
 
 
 def _parse_share(text: str) -> float:
@@ -118,27 +124,50 @@ def _look(survey: "Survey", paths: Sequence[str], exclude: Sequence[str]) -> lis
     from scoti.adding import found_products
     from scoti.downlink.sighting import Unreadable
 
-    frames = []
+    frames = {}
     with found_products(paths, exclude) as found, progress_bar() as bar:
         causes = [f"{skipped.name}: {skipped.cause}" for skipped in found.skipped]
         seen = survey.frames(found.products)
-        for frame in bar.track(seen, total=len(found.products), description="Captioning"):
+        seen_so_far = bar.track(seen, total=len(found.products), description="Captioning")
+        for frame, product in zip(seen_so_far, found.products, strict=True):
             if isinstance(frame, Unreadable):
                 causes.append(frame.cause)
             else:
-                frames.append(frame)
+                frames[product.data.parent.resolve() / product.data.name] = frame
     for cause in causes:
         note(f"Skipped {cause}")
     if not frames:
         raise NotFound(f"{', '.join(paths)}: no image is there. Check the path and --exclude.")
-    return frames
+    return _told_apart(frames)
+
+
+def _told_apart(by_path: dict[Path, "Frame"]) -> list["Frame"]:
+    """Files with one name are named with as much of their paths as differs."""
+    folders = defaultdict(list)
+    for path, frame in by_path.items():
+        folders[frame.name].append(path.parent)
+    shared = {name: os.path.commonpath(its) for name, its in folders.items()}
+    return [
+        frame._replace(name=_valid(path.relative_to(shared[frame.name]).as_posix()))
+        for path, frame in by_path.items()
+    ]
+
+
+def _identity(frame: "Frame") -> tuple[str, int, bytes]:
+    """Uncompressed frames all have one size, and a camera may use a name again."""
+    return PurePath(frame.name).name, frame.bits, frame.speckle
 
 
 def _mark_must_send(frames: Sequence["Frame"], references: Sequence[str]) -> list["Frame"]:
-    names = {PurePath(reference).name for reference in references}
-    if missing := names - {frame.name for frame in frames}:
-        raise NotFound(f"--must-send {min(missing)}: no image that waits has that file name.")
-    return [frame._replace(must_send=frame.name in names) for frame in frames]
+    names = [f"/{frame.name}" for frame in frames]
+    wanted = set()
+    for reference in references:
+        path = f"/{PurePath(_valid(reference)).as_posix()}"
+        meant = {name for name in names if path.endswith(name) or name.endswith(path)}
+        if not meant:
+            raise NotFound(f"--must-send {reference}: no image that waits has that file name.")
+        wanted |= meant
+    return [frame._replace(must_send=f"/{frame.name}" in wanted) for frame in frames]
 
 
 def _records(planned: "Plan", tasks: Sequence["Task"]) -> Iterator[dict[str, object]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,10 @@ from scoti.downlink.budget import MAX_BITS
 from scoti.downlink.frames import NO_SIGNATURE, Flaw, Frame, pack, signatures_of
 from scoti.downlink.messages import policy_from, task_from, verdict_message
 from scoti.downlink.planner import plan, read_tasks
-from scoti.downlink.relevance import by_captions
+from scoti.downlink.relevance import MAX_PROBABILITIES, by_captions
 from scoti.downlink.verdicts import Verdict
 from scoti.errors import BadInput
+from scoti.models.version import STARTER, ModelVersion
 from scoti.terms.glossary import Glossary
 from scoti.v1 import downlink_pb2 as pb
 
@@ -20,8 +22,6 @@ MAX_CANDIDATES = 1_000_000
 # Lower than the planner's own, since with no pixels the embeddings alone must catch copies.
 _REPEAT_COSINE = 0.8
 _MAX_TEXT = 1000
-# Bounds on what one call may make the server hold.
-_MAX_PROBABILITIES = 200_000_000
 _IMAGES_A_RESPONSE = 2000
 
 
@@ -37,6 +37,8 @@ def plan_candidates(
     cosine = setup.repeat_cosine if setup.HasField("repeat_cosine") else _REPEAT_COSINE
     policy = replace(policy, repeat_cosine=cosine)
     terms = [term.strip().lower() for term in setup.terms]
+    if len(set(terms)) < len(terms):
+        raise BadInput("The setup names a term twice. Give each once, whatever its case.")
     # Bad tasks are refused before a million candidates are read.
     read_tasks(tasks, terms, glossary)
 
@@ -48,14 +50,21 @@ def plan_candidates(
         sent += reader.read(request.sent)
         request = next(stream, None)
     if not terms:
-        both, terms = by_captions(frames + sent, glossary)
+        both, terms = by_captions(frames + sent, glossary, ModelVersion.open(STARTER).terms)
         frames, sent = both[: len(frames)], both[len(frames) :]
 
+    gone = {(frame.name, frame.bits) for frame in sent if frame.name}
+    places = [at for at, f in enumerate(frames) if f.must_send or (f.name, f.bits) not in gone]
     now = setup.time.seconds if setup.HasField("time") else None
-    planned = plan(frames, terms, tasks, policy, glossary, sent=sent, now=now)
-    response = pb.PlanDownlinkResponse(waiting=map(_image, planned.waiting), notes=planned.notes)
+    planned = plan(
+        [frames[at] for at in places], terms, tasks, policy, glossary, sent=sent, now=now
+    )
+    image = partial(_image, places)
+    response = pb.PlanDownlinkResponse(waiting=map(image, planned.waiting), notes=planned.notes)
+    if now is None and any(task.expires is not None for task in tasks):
+        response.notes.append("The setup has no time, so no task has expired.")
     for start in range(0, len(planned.order) or 1, _IMAGES_A_RESPONSE):
-        response.order.extend(map(_image, planned.order[start : start + _IMAGES_A_RESPONSE]))
+        response.order.extend(map(image, planned.order[start : start + _IMAGES_A_RESPONSE]))
         yield response
         response = pb.PlanDownlinkResponse()
 
@@ -66,7 +75,7 @@ class _Reader:
     def __init__(self, terms: int) -> None:
         self._terms = terms
         self._width = 0
-        self._room = min(MAX_CANDIDATES, _MAX_PROBABILITIES // max(terms, 1))
+        self._room = min(MAX_CANDIDATES, MAX_PROBABILITIES // max(terms, 1))
         self._count = 0
 
     def read(self, candidates: Sequence[pb.Candidate]) -> list[Frame]:
@@ -119,8 +128,8 @@ class _Reader:
         )
 
 
-def _image(verdict: Verdict) -> pb.PlannedImage:
+def _image(places: Sequence[int], verdict: Verdict) -> pb.PlannedImage:
     frame = verdict.frame
     return pb.PlannedImage(
-        index=verdict.at, name=frame.name, bits=frame.bits, verdict=verdict_message(verdict)
+        index=places[verdict.at], name=frame.name, bits=frame.bits, verdict=verdict_message(verdict)
     )

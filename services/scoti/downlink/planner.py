@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from scoti import _scorer
 from scoti.downlink.budget import checked_bits
-from scoti.downlink.frames import NO_SIGNATURE, NO_SPECKLE, Frame
-from scoti.downlink.relevance import subjects_of, task_scores
+from scoti.downlink.frames import NO_SIGNATURE, NO_SPECKLE, Frame, unpack
+from scoti.downlink.relevance import task_scores
 from scoti.downlink.tasks import MAX_TASKS, Task
 from scoti.downlink.verdicts import Cause, Verdict
 from scoti.errors import BadInput
@@ -121,7 +121,7 @@ def _by_value(
         scores=scores,
         signatures=_rows(signatures, len(NO_SIGNATURE)),
         speckles=_rows([frame.speckle for frame in seen], len(NO_SPECKLE)),
-        subjects=subjects_of(frames, sent, terms),
+        probabilities=unpack([frame.probabilities for frame in seen], len(terms)),
         tasks=[(task.weight, task.room, had) for task, had in zip(tasks, recent, strict=True)],
         budget=policy.budget,
         novelty_bits=policy.novelty_bits,

@@ -1,22 +1,23 @@
 """Each frame's score for each task. No task's scores depend on any other task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scoti import _scorer
 from scoti.downlink.frames import Flaw, Frame, pack, unpack
+from scoti.errors import BadInput
 from scoti.scoring.rankers import Ranker, score_candidates
 from scoti.scoring.selection import meant_by
 from scoti.terms.captions import caption_terms
 from scoti.terms.glossary import Glossary
 from scoti.terms.query import Query
 
+# A bound on what one call may make a server hold.
+MAX_PROBABILITIES = 200_000_000
 # A frame with less than this for a term that a clause needs is given 0 without being scored.
 _HOPELESS = 0.02
 _WORTH = {Flaw.NONE: 1.0, Flaw.ARTIFACT: 1.0, Flaw.PARTLY_MISSING: 0.5}
-_TERM_BITS = 127
 
 
 def task_scores(
@@ -42,27 +43,25 @@ def task_scores(
     return scores * np.array(worth, np.float32)[:, None]
 
 
-def subjects_of(
-    frames: Sequence[Frame], sent: Sequence[Frame], terms: Sequence[str]
-) -> NDArray[np.uint8]:
-    """128 bits for each frame and then each sent one, for the terms that it likely shows."""
-    table = unpack([frame.probabilities for frame in (*frames, *sent)], len(terms))
-    likely = table >= _scorer.LIKELY
-    bits = np.zeros((len(table), 1 + _TERM_BITS), bool)
-    # What the model has no word for may be new, whatever else without a word was sent before.
-    bits[: len(frames), 0] = ~likely[: len(frames)].any(axis=1)
-    for start in range(0, len(terms), _TERM_BITS):
-        part = likely[:, start : start + _TERM_BITS]
-        bits[:, 1 : 1 + part.shape[1]] |= part
-    return np.packbits(bits, axis=1)
+def by_captions(
+    frames: Sequence[Frame], glossary: Glossary, known: Iterable[str] = ()
+) -> tuple[list[Frame], list[str]]:
+    """The frames with a probability of 1 for what their captions name, and the terms for that.
 
-
-def by_captions(frames: Sequence[Frame], glossary: Glossary) -> tuple[list[Frame], list[str]]:
-    """The frames with a probability of 1 for what their captions name, and the terms for that."""
+    A `known` term that no caption names is absent from them all, and not left out of a task.
+    """
     named = {text: caption_terms(text, glossary).named for text in {f.caption for f in frames}}
-    everything = frozenset[str]().union(*named.values())
-    terms = sorted(everything)
-    packed = {text: pack([term in its for term in terms]) for text, its in named.items()}
+    terms = sorted(set(known).union(*named.values()))
+    if len(terms) * len(frames) > MAX_PROBABILITIES:
+        raise BadInput(
+            f"The captions have {len(terms):,} different terms, too many for {len(frames):,} "
+            "images. Take names and serial numbers out of them, or give term probabilities."
+        )
+    columns = {term: at for at, term in enumerate(terms)}
+    table = np.zeros((len(named), len(terms)), np.float32)
+    for row, its in zip(table, named.values(), strict=True):
+        row[[columns[term] for term in its]] = 1
+    packed = dict(zip(named, map(pack, table), strict=True))
     return [frame._replace(probabilities=packed[frame.caption]) for frame in frames], terms
 
 

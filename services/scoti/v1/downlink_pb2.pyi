@@ -135,7 +135,9 @@ class PlanDownlinkRequest(_message.Message):
 
     @_builtins.property
     def sent(self) -> _containers.RepeatedCompositeFieldContainer[Global___Candidate]:
-        """What earlier passes delivered, oldest first. Quotas are for this plan alone."""
+        """What earlier passes delivered, oldest first. Quotas are for this plan alone. A candidate with
+        the name and bits of one of these is left out, unless it must be sent.
+        """
 
     def __init__(
         self,

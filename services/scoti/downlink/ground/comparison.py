@@ -12,6 +12,7 @@ from scoti.downlink.relevance import by_captions, task_scores
 from scoti.downlink.tasks import MAX_TASKS, Task
 from scoti.images.file_names import metadata_from_name
 from scoti.scoring.rankers import Ranker
+from scoti.terms.captions import caption_terms
 from scoti.terms.glossary import Glossary
 from scoti.terms.query import parse_query
 from scoti.v1.downlink_pb2 import CompareOrdersResponse
@@ -66,8 +67,8 @@ def _frame(name: str, bits: int, caption: str) -> Frame:
 
 
 def _meet_a_task(frames: Sequence[Frame], texts: Sequence[str], glossary: Glossary) -> list[bool]:
-    # With the tasks' own terms known, one that no caption names is absent, and not left out.
-    frames, terms = by_captions([*frames, *(Frame("", 0, text) for text in texts)], glossary)
+    asked = (term for text in texts for term in caption_terms(text, glossary).named)
+    frames, terms = by_captions(frames, glossary, asked)
     queries = [parse_query(text, frozenset(terms), glossary) for text in texts]
-    scores = task_scores(frames[: len(frames) - len(texts)], terms, queries, glossary)
+    scores = task_scores(frames, terms, queries, glossary)
     return [best >= _scorer.LIKELY for best in scores.max(axis=1, initial=0).tolist()]

@@ -107,23 +107,26 @@ class Transmission:
         for note in planned.notes:
             if not any(note in task.notes for task in self._report.tasks):
                 self._note(note)
-        for verdict in planned.order:
+        # What has begun goes first, so that passes that are cut still finish something.
+        for verdict in sorted(
+            planned.order, key=lambda v: not self._has_begun(holdings.rows[v.at])
+        ):
             row = holdings.rows[verdict.at]
             if verdict.frame.must_send or (row.number not in self._held and self._is_sound(row)):
                 yield from self._pieces(row, verdict)
 
+    def _has_begun(self, row: Row[Any]) -> bool:
+        return self._held.get(row.number, 0) > 0
+
     def _plan(self, holdings: Holdings) -> Plan:
         """A wanted image costs only what is left of it. The last that fits may fit in part."""
-        frames, room = list(holdings.waiting), self._bits_left
+        frames, room = list(holdings.waiting), self._bits_left // 8 * 8
         place = {row.number: at for at, row in enumerate(holdings.rows) if row.number in self._held}
         for number, held in self._held.items():
-            if (at := place.get(number)) is not None and self._is_sound(holdings.rows[at]):
-                missing = max(0, frames[at].bits - 8 * held)
-                bits = min(missing, room // 8 * 8) or missing
+            if room and (at := place.get(number)) is not None and self._is_sound(holdings.rows[at]):
+                bits = min(max(0, frames[at].bits - 8 * held), room)
                 frames[at] = frames[at]._replace(bits=bits, must_send=True)
-                room = max(0, room - bits)
-                if not room:
-                    break
+                room -= bits
         owed = self._request.novelty_owed_bits
         policy = replace(self._policy, budget=self._bits_left, novelty_owed=owed)
         return plan(frames, holdings.terms, self._tasks, policy, self._glossary, sent=holdings.sent)
