@@ -11,7 +11,7 @@ import typer
 
 from loadtests.benchmarks.bench import Bench, Result
 
-BENCHMARKS = ["bleu", "search", "similar", "upkeep", "scale", "search_rpc", "add"]
+BENCHMARKS = ["bleu", "search", "similar", "upkeep", "scale", "search_rpc", "pages", "add"]
 
 
 def main(

@@ -69,5 +69,6 @@ def _add_and_search(settings: "Settings") -> None:
         for query in EXAMPLE_SEARCHES:
             show(f'\nscoti search "{query}"')
             for match in running.client.search(query, limit=3).matches:
-                show(f"  {match.score:.2f}  {match.name:<32} {match.caption}")
+                alike = f"  (+{len(match.repeats)} alike)" if match.repeats else ""
+                show(f"  {match.score:.2f}  {match.name:<32} {match.caption}{alike}")
     note(f"\nThe scenes are in {folder}\n")

@@ -1,5 +1,6 @@
 """Blobs in a folder or on S3, chosen by URL. A blob appears whole or not at all."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -21,6 +22,8 @@ class Store:
     def put(self, key: str, content: bytes | Path) -> None:
         with _explained(key):
             self._backend.put(key, content)
+        if isinstance(self._backend, LocalStore) and self._backend.prefix:
+            _flush(self._backend.prefix / key)
 
     def get(self, key: str) -> bytes:
         with _explained(key):
@@ -56,6 +59,16 @@ def open_store(settings: Settings) -> Store:
     if url.startswith("s3://"):
         return Store(S3Store.from_url(url, retry_config={"retry_timeout": timedelta(seconds=20)}))
     raise BadInput("SCOTI_STORE_URL must start with s3:// or file://.")
+
+
+def _flush(path: Path) -> None:
+    """A record that names the blob is about to be committed, and must not outlast it."""
+    for entry in (path, path.parent) if os.name == "posix" else ():
+        descriptor = os.open(entry, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @contextmanager
