@@ -30,6 +30,15 @@ class Found:
     # What came out of archives lies here, and only for now.
     unpacked: Path
 
+    @classmethod
+    def among(cls, sources: Sequence[str], unpacked: Path, exclude: Sequence[str] = ()) -> "Found":
+        found = list(find_products(sources, unpack_to=unpacked, exclude=exclude))
+        return cls(
+            [item for item in found if isinstance(item, Product)],
+            [item for item in found if isinstance(item, Skipped)],
+            unpacked,
+        )
+
     def __len__(self) -> int:
         return len(self.products) + len(self.skipped)
 
@@ -47,12 +56,7 @@ class Found:
 def found_products(sources: Sequence[str], exclude: Sequence[str] = ()) -> Iterator[Found]:
     with tempfile.TemporaryDirectory(prefix="scoti-") as scratch:
         unpacked = Path(scratch).resolve()
-        found = list(find_products(sources, unpack_to=unpacked, exclude=exclude))
-        yield Found(
-            [item for item in found if isinstance(item, Product)],
-            [item for item in found if isinstance(item, Skipped)],
-            unpacked,
-        )
+        yield Found.among(sources, unpacked, exclude)
 
 
 def add_products(client: Client, found: Found) -> Iterator[pb.AddResult]:

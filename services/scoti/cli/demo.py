@@ -58,14 +58,12 @@ def _apart(settings: "Settings", data: Path | None) -> "Settings":
 def _add_and_search(settings: "Settings") -> None:
     from scoti.demo.scenes import EXAMPLE_SEARCHES, write_scenes
     from scoti.hosting import host_services
-    from scoti.v1.scoring_pb2 import DescribeIndexRequest
 
     note("These scenes are drawn from height fields, and are not from Mars. The model is real.")
     folder = settings.data_folder() / "drawn-scenes"
     write_scenes(folder, _SCENES_OF_EACH_KIND)
     with host_services(["archive", "captioning", "scoring"], settings) as running:
         add_with_progress(running.client, [str(folder)])
-        running.client.scoring.DescribeIndex(DescribeIndexRequest())
         for query in EXAMPLE_SEARCHES:
             show(f'\nscoti search "{query}"')
             for match in running.client.search(query, limit=3).matches:

@@ -10,9 +10,7 @@ from fastapi import Response, UploadFile
 from scoti.adding import Found, add_products
 from scoti.client import Client
 from scoti.errors import BadInput
-from scoti.images.discovery import find_products
 from scoti.images.limits import MAX_FILE_BYTES
-from scoti.images.products import Product, Skipped
 from scoti.rpc.callers import Role
 from scoti.rpc.file_chunks import base_name
 from scoti.v1 import archive_pb2 as pb
@@ -45,12 +43,7 @@ def _add(client: Client, files: Sequence[UploadFile], scratch: Path) -> list[pb.
     sent = scratch / "sent"
     sent.mkdir()
     # Discovery reads any path or URL, so it is given only files that this function wrote.
-    items = list(find_products([keep_upload(file, sent) for file in files], unpack_to=scratch))
-    found = Found(
-        [item for item in items if isinstance(item, Product)],
-        [item for item in items if isinstance(item, Skipped)],
-        unpacked=scratch,
-    )
+    found = Found.among([str(keep_upload(file, sent)) for file in files], scratch)
     results = list(add_products(client, found))
     for result in results:
         # The server's temporary folders mean nothing to the sender.
