@@ -10,7 +10,8 @@ from scoti.settings import Settings
 from scoti.storage.database import open_database
 from scoti.storage.store import open_store
 from scoti.v1.archive_pb2 import RemoveImagesRequest
-from tests.archive.calls import accept, changes, eventually, get, read, status
+from tests.archive.calls import accept, changes, get, read, status
+from tests.waiting import wait_until
 
 
 def save(settings, path):
@@ -32,7 +33,7 @@ def test_a_running_system_goes_back_to_its_backup(deploy, any_stores, folder, sc
     client = deploy("archive", "captioning", "scoring", settings=any_stores).client
     ids = [result.image_id for result in client.add([folder])]
     accept(client, ids[0], "a meteorite")
-    eventually(lambda: found(client).get(ids[0]) == "a meteorite")
+    wait_until(lambda: found(client).get(ids[0]) == "a meteorite")
     before, preview = found(client), read(client, ids[0], "FORM_UNSPECIFIED")
     backup = save(any_stores, tmp_path / "backup.zip")
     assert stat.S_IMODE(backup.stat().st_mode) == 0o600
@@ -42,7 +43,7 @@ def test_a_running_system_goes_back_to_its_backup(deploy, any_stores, folder, sc
     with pytest.raises(Conflict, match="--replace"):
         load(any_stores, backup)
     load(any_stores, backup, replace=True)
-    eventually(lambda: found(client) == before)
+    wait_until(lambda: found(client) == before)
     assert read(client, ids[0], "FORM_UNSPECIFIED") == preview
 
 

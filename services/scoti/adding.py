@@ -13,9 +13,10 @@ from pathlib import Path
 from scoti.archive.image_id import image_id
 from scoti.client import Client
 from scoti.images.discovery import find_products
-from scoti.images.limits import MAX_FILE_BYTES
+from scoti.images.pairing import unreadable
 from scoti.images.products import Product, Skipped
-from scoti.rpc.file_chunks import chunks_of, display_name
+from scoti.rpc.file_chunks import chunks_of, display_name, if_sendable
+from scoti.terms.text import valid_text
 from scoti.v1 import archive_pb2 as pb
 
 _FILES_A_CALL = 1000
@@ -61,8 +62,7 @@ def found_products(sources: Sequence[str], exclude: Sequence[str] = ()) -> Itera
 
 def add_products(client: Client, found: Found) -> Iterator[pb.AddResult]:
     """One result for each thing found. An archive in this process reads files where they lie."""
-    for skipped in found.skipped:
-        yield _skipped(Path(skipped.name), f"{skipped.name}: {skipped.cause}")
+    yield from map(_skipped, found.skipped)
     in_place: list[Product] = []
     to_upload: list[Product] = []
     for product in found.products:
@@ -97,7 +97,7 @@ def _with_folders(
     for product, result in zip(products, results, strict=True):
         if result.cause.startswith(result.name):
             # One name can be in several folders.
-            result.cause = _text(f"{product.data.parent}{os.sep}{result.cause}")
+            result.cause = valid_text(f"{product.data.parent}{os.sep}{result.cause}")
         yield result
 
 
@@ -109,13 +109,13 @@ def _lasting_path(path: Path) -> bytes:
 def _upload(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
     ids: dict[Product, str] = {}
     for product in products:
+        if isinstance(unsent := if_sendable(product), Skipped):
+            yield _skipped(unsent)
+            continue
         try:
-            if product.data.stat().st_size > MAX_FILE_BYTES:
-                yield _skipped(product.data, f"{product.data}: past the limit on a file's size.")
-            else:
-                ids[product] = image_id(product.data)
+            ids[product] = image_id(product.data)
         except OSError as error:
-            yield _skipped(product.data, f"{product.data}: cannot be read ({error.strerror}).")
+            yield _skipped(Skipped(str(product.data), str(unreadable(error))))
     there = client.archive.BatchGetImages(pb.BatchGetImagesRequest(ids=ids.values())).images
     known = {(image.id, image.name) for image in there}
     new = []
@@ -132,14 +132,12 @@ def _upload(client: Client, products: list[Product]) -> Iterator[pb.AddResult]:
     yield from _with_folders(new, (result for reply in replies for result in reply.results))
 
 
-def _skipped(path: Path, cause: str) -> pb.AddResult:
+def _skipped(file: Skipped) -> pb.AddResult:
     return pb.AddResult(
-        name=display_name(path), outcome=pb.AddResult.OUTCOME_SKIPPED, cause=_text(cause)
+        name=display_name(Path(file.name)),
+        outcome=pb.AddResult.OUTCOME_SKIPPED,
+        cause=valid_text(f"{file.name}: {file.cause}"),
     )
-
-
-def _text(message: str) -> str:
-    return message.encode(errors="replace").decode()
 
 
 def _batches(products: list[Product], size: int) -> Iterator[list[Product]]:

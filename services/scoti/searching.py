@@ -2,6 +2,7 @@
 
 from scoti.client import Client
 from scoti.errors import BadInput
+from scoti.terms.text import valid_text
 from scoti.v1 import scoring_pb2 as pb
 
 RANKERS = {
@@ -20,7 +21,7 @@ def search(
     if limit < 1:
         raise BadInput(f"The limit is {limit}, and must be 1 or more.")
     request = pb.SearchRequest(
-        query=query.encode(errors="replace").decode(),
+        query=valid_text(query),
         ranker=RANKERS[ranker],
         all=all,
         min_sequence=min_sequence,

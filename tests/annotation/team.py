@@ -1,7 +1,5 @@
 """A deployment with images in it, and people to review them."""
 
-import time
-
 import pytest
 
 from scoti.v1 import annotation_pb2 as pb
@@ -13,13 +11,6 @@ IMAGES = 40
 on_both_databases = pytest.mark.parametrize(
     "copy_archive", ["sqlite", pytest.param("postgresql", marks=pytest.mark.stack)], indirect=True
 )
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
 
 
 class Person:

@@ -7,7 +7,8 @@ import pytest
 from scoti.errors import Unavailable
 from scoti.hosting import Mode
 from scoti.v1.archive_pb2 import RemoveImagesRequest
-from tests.annotation.team import Team, eventually, on_both_databases
+from tests.annotation.team import Team, on_both_databases
+from tests.waiting import wait_until
 
 KILLED_BEFORE_THE_ARCHIVE_HEARS = """
 import os, signal, sys
@@ -36,7 +37,7 @@ def test_a_vote_counts_while_the_archive_cannot_write_and_reaches_it_later(team,
         outage.setattr("scoti.archive.edits.set_accepted_captions", disk_is_full)
         assert team.owner.vote(image, "frost").image.accepted.text == "frost"
         assert team.accepted(image).text == ""
-    eventually(lambda: team.accepted(image).text == "frost")
+    wait_until(lambda: team.accepted(image).text == "frost")
 
 
 @on_both_databases
@@ -52,7 +53,7 @@ def test_a_caption_that_is_overtaken_on_its_way_does_not_undo_the_newer_one(team
 
     monkeypatch.setattr(edits, "set_accepted_captions", overtaken)
     team.owner.vote(image, "frost")
-    eventually(lambda: team.accepted(image).text == "ice")
+    wait_until(lambda: team.accepted(image).text == "ice")
 
 
 @pytest.mark.slow

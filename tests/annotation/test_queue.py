@@ -2,7 +2,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from scoti.v1.annotation_pb2 import SkipReviewRequest
-from tests.annotation.team import IMAGES, eventually, on_both_databases
+from tests.annotation.team import IMAGES, on_both_databases
+from tests.waiting import wait_until
 
 
 def ids(images):
@@ -24,7 +25,7 @@ def test_an_expired_lease_goes_to_somebody_else_and_its_vote_still_counts(start)
     team = start(lease_seconds=0.05)
     ana, bo = team.person("ana"), team.person("bo")
     [image] = ana.lease()
-    eventually(lambda: not ana.review(image).lease_holder)
+    wait_until(lambda: not ana.review(image).lease_holder)
     assert ids(bo.lease()) == [image.id]
     assert ana.vote(image, "frost").image.accepted.text == "frost"
 

@@ -3,7 +3,8 @@ from PIL import Image
 
 from scoti.errors import BadInput, NotFound
 from scoti.v1 import annotation_pb2 as pb
-from tests.annotation.team import IMAGES, eventually, on_both_databases
+from tests.annotation.team import IMAGES, on_both_databases
+from tests.waiting import wait_until
 
 
 def news(person):
@@ -41,6 +42,6 @@ def test_a_saved_search_counts_the_matches_added_since_the_last_look(start, pict
     list(team.client.add(list(tmp_path.glob("new*"))))
     owner.vote(team.image("new0.jpg"), "frost")
     owner.vote(team.image("new5.jpg"), "sand with no frost")
-    eventually(lambda: news(owner) == {"frost": 1})
+    wait_until(lambda: news(owner) == {"frost": 1})
     opened = owner.service.OpenSavedSearch(pb.OpenSavedSearchRequest(name="frost")).search
     assert (opened.seen_number, news(owner)) == (IMAGES, {"frost": 0})

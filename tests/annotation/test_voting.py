@@ -2,7 +2,8 @@ import pytest
 
 from scoti.errors import BadInput, Forbidden, NotFound
 from scoti.v1.annotation_pb2 import HistoryEvent
-from tests.annotation.team import IMAGES, eventually, on_both_databases
+from tests.annotation.team import IMAGES, on_both_databases
+from tests.waiting import wait_until
 
 
 def voters(review):
@@ -76,7 +77,7 @@ def test_an_accepted_caption_changes_what_searches_find(start):
     team = start("scoring")
     image = team.image(team.found("sand")[0])
     team.owner.vote(image, "hills with spherules and no veins", model_caption="hills with sand")
-    eventually(lambda: team.found("spherule") == [image.id])
+    wait_until(lambda: team.found("spherule") == [image.id])
     assert image.id in team.found("hills without veins")
     assert image.id not in team.found("veins") + team.found("sand")
 
@@ -87,7 +88,7 @@ def test_one_caption_with_a_narrower_word_comes_first_and_hides_no_other_match(s
     first, mudstone, last = team.least_sure()[:3]
     for image, text in [(first, "sandstone"), (mudstone, "mudstone"), (last, "shale")]:
         team.owner.vote(image, text, model_caption="hills")
-    eventually(lambda: team.found('"shale"') == [last.id])
+    wait_until(lambda: team.found('"shale"') == [last.id])
     matches = team.client.search("mudstone", limit=IMAGES).matches
     assert (matches[0].id, matches[0].score) == (mudstone.id, 1)
     assert matches[1].score >= 0.89

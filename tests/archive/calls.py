@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 
 from scoti.models.version import MANIFEST, STARTER, ModelVersion
 from scoti.storage.model_store import ModelStore
@@ -39,10 +38,3 @@ def store_another_version(settings, name):
     manifest = json.loads((folder / MANIFEST).read_text()) | {"name": name}
     (folder / MANIFEST).write_text(json.dumps(manifest))
     ModelStore(open_store(settings), settings.model_cache()).put(ModelVersion.open(folder))
-
-
-def eventually(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it never came true"
-        time.sleep(0.05)

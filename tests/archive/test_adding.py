@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from scoti import Client
+from scoti.adding import add_products, found_products
 from scoti.errors import BadInput, NotFound
 from scoti.v1 import archive_pb2 as pb
 from scoti.v1.image_pb2 import FileChunk
@@ -160,6 +161,20 @@ def test_a_remote_client_uploads_a_file_of_over_4_mb(deploy, any_stores, tmp_pat
         assert outcomes(client, path) + outcomes(client, path) == [ADDED, THERE]
         path.unlink()
         assert read(client, get(client, "noise.png").image.id, "FORM_ORIGINAL") == content
+
+
+def test_a_label_that_is_gone_before_its_upload_stops_no_other_file(deploy, tmp_path, scenes):
+    folder = tmp_path / "sol"
+    folder.mkdir()
+    (folder / "m.img").write_bytes(bytes(range(64)) * 64)
+    (folder / "m.lbl").write_text(LABEL.format(sol=1))
+    shutil.copy(scenes[0][0], folder)
+    address = deploy("archive", "captioning").address
+    with Client(address) as client, found_products([str(folder)]) as found:
+        (folder / "m.lbl").unlink()
+        skipped, added = add_products(client, found)
+    assert "m.lbl: it cannot be read" in skipped.cause
+    assert added.outcome == ADDED
 
 
 def test_an_uploads_name_leads_nowhere(client, tmp_path, scenes):

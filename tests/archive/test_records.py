@@ -7,7 +7,8 @@ from scoti.archive import feed
 from scoti.errors import BadInput, NotFound
 from scoti.v1 import archive_pb2 as pb
 from scoti.v1.image_pb2 import TermExample
-from tests.archive.calls import accept, changes, eventually, get, status, store_another_version
+from tests.archive.calls import accept, changes, get, status, store_another_version
+from tests.waiting import wait_until
 
 
 def listed(client, selection):
@@ -120,5 +121,5 @@ def test_a_new_version_recaptions_everything_but_accepted_captions(deploy, any_s
 
     store_another_version(any_stores, "second")
     client.archive.SetLiveModel(pb.SetLiveModelRequest(version="second"))
-    eventually(lambda: status(client).images_by_version == {"second": 3})
+    wait_until(lambda: status(client).images_by_version == {"second": 3})
     assert get(client, ids[0]).image.accepted.text == "a meteorite"

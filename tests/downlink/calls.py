@@ -1,7 +1,5 @@
 """Short forms of the calls that many tests make."""
 
-import time
-
 from scoti.images.products import Product
 from scoti.rpc.file_chunks import chunks_of
 from scoti.v1 import downlink_pb2 as pb
@@ -53,11 +51,3 @@ def waiting(client):
 
 def link_status(client):
     return client.downlink.GetLinkStatus(pb.GetLinkStatusRequest())
-
-
-def eventually(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (answer := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.05)
-    return answer

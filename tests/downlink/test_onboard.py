@@ -11,7 +11,8 @@ from scoti.storage.model_store import ModelStore
 from scoti.storage.store import open_store
 from scoti.v1 import downlink_pb2
 from scoti.v1 import onboard_pb2 as pb
-from tests.downlink.calls import AMPLE, delivered, eventually, run_pass, upload, waiting
+from tests.downlink.calls import AMPLE, delivered, run_pass, upload, waiting
+from tests.waiting import wait_until
 
 
 def rover_of(ends):
@@ -32,7 +33,7 @@ def test_files_that_appear_in_the_camera_folder_are_queued_once_and_left_alone(
     shutil.copy(drill, camera / "a.jpg")
     shutil.copy(drill, camera / "b.jpg")
     (camera / "broken.jpg").write_bytes(drill.read_bytes()[:300])
-    eventually(lambda: rover_of(ends).images == 2)
+    wait_until(lambda: rover_of(ends).images == 2)
 
     run_pass(ends.client, AMPLE)
 
@@ -71,7 +72,7 @@ def test_a_new_model_from_the_ground_captions_the_waiting_images_again(
 
     assert sent.rover.model_version == "next"
     after = {name: caption.upper() for name, caption in before.items()}
-    eventually(
+    wait_until(
         lambda: (
             run_pass(ends.client, 2000)
             and {image.name: image.caption for image in waiting(ends.client)} == after

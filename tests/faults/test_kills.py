@@ -19,7 +19,8 @@ from scoti.storage.database import open_database
 from tests.archive.calls import status
 from tests.faults import workloads
 from tests.retraining.archives import add_copy
-from tests.stack.programs import Process, free_port, wait_until
+from tests.stack.programs import Process, free_port
+from tests.waiting import wait_until
 
 KILLS = int(os.environ.get("KILLS", 6))
 

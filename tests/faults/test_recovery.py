@@ -11,7 +11,8 @@ from scoti.errors import ScotiError, Unavailable
 from scoti.models.version import WEIGHTS
 from scoti.settings import Settings
 from scoti.v1.archive_pb2 import AddResult, SetLiveModelRequest
-from tests.archive.calls import accept, eventually, read, status, store_another_version
+from tests.archive.calls import accept, read, status, store_another_version
+from tests.waiting import wait_until
 
 
 def captions(client):
@@ -71,7 +72,7 @@ def test_a_database_that_goes_away_and_comes_back(postgres, deploy, settings, fo
         admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
 
     accept(running.client, first.image_id, "a meteorite")
-    eventually(lambda: "a meteorite" in captions(running.client))
+    wait_until(lambda: "a meteorite" in captions(running.client))
 
 
 @pytest.mark.slow
@@ -87,4 +88,4 @@ def test_a_damaged_model_is_refused_until_it_is_mended(deploy, settings, folder)
 
     weights.write_bytes(whole)
     client.archive.SetLiveModel(SetLiveModelRequest(version="second"))
-    eventually(lambda: status(client).images_by_version == {"second": 3})
+    wait_until(lambda: status(client).images_by_version == {"second": 3})

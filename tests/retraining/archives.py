@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 from itertools import count
 
 from PIL import Image
@@ -15,6 +14,7 @@ from scoti.retraining.version_files import zip_version
 from scoti.v1 import retraining_pb2 as pb
 from scoti.v1.archive_pb2 import GetImageRequest, SetAcceptedCaptionsRequest
 from scoti.v1.image_pb2 import AcceptedCaption
+from tests.waiting import wait_until
 
 SERVICES = ("retraining", "archive", "captioning")
 
@@ -65,13 +65,5 @@ def rounds(client):
     return client.retraining.ListRounds(pb.ListRoundsRequest()).rounds
 
 
-def wait_for(condition, seconds=500):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.2)
-    return found
-
-
 def ended_round(client):
-    return wait_for(lambda: [r for r in rounds(client)[:1] if r.HasField("end_time")])[0]
+    return wait_until(lambda: [r for r in rounds(client)[:1] if r.HasField("end_time")])[0]

@@ -6,12 +6,13 @@ import shutil
 import signal
 import socket
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
+
+from tests.waiting import wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
 INSTALLED = Path(os.environ.get("STACK_PROGRAMS") or Path.home() / ".cache" / "scoti-stack")
@@ -34,15 +35,6 @@ def free_port():
             if port not in _given_ports:
                 _given_ports.add(port)
                 return port
-
-
-def wait_until(condition, what, seconds=300):
-    """Gives the first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.1)
-    return value
 
 
 class Process:

@@ -23,7 +23,7 @@ from scoti.v1.scoring_pb2 import SearchRequest
 from tests.captioning.versions import shouting_starter
 from tests.stack.cluster import ADMIN_PASSWORD, Cluster, image_python
 from tests.stack.manifests import containers, render
-from tests.stack.programs import wait_until
+from tests.waiting import wait_until
 
 pytestmark = pytest.mark.stack
 

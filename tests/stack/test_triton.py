@@ -23,7 +23,8 @@ from scoti.settings import Settings
 from scoti.storage.model_store import ModelStore
 from scoti.storage.store import open_store
 from tests.captioning.versions import damaged_starter, shouting_starter
-from tests.stack.programs import Process, free_port, wait_until
+from tests.stack.programs import Process, free_port
+from tests.waiting import wait_until
 
 pytestmark = pytest.mark.stack
 

@@ -2,7 +2,6 @@
 
 import io
 import re
-import time
 from contextlib import contextmanager
 from html.parser import HTMLParser
 
@@ -64,12 +63,6 @@ class Site:
         """Waits until search has every change so far."""
         sequence = self.client.archive.GetArchiveStatus(GetArchiveStatusRequest()).sequence
         self.client.scoring.DescribeIndex(DescribeIndexRequest(min_sequence=sequence))
-
-    def wait_for(self, condition, seconds=60):
-        deadline = time.monotonic() + seconds
-        while not condition():
-            assert time.monotonic() < deadline, "the condition never held"
-            time.sleep(0.1)
 
     def image(self, name):
         return self.client.archive.GetImage(GetImageRequest(reference=name)).image

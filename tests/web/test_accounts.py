@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.waiting import wait_until
 from tests.web.site import PASSWORD, Page
 
 
@@ -45,7 +46,7 @@ def test_signing_out_ends_the_session_even_for_a_copy_of_its_cookie(empty_site):
     copy.cookies.update(dict(http.cookies))
     assert copy.get("/account").status_code == 200
     http.post("/sign-out")
-    empty_site.wait_for(lambda: copy.get("/account").status_code == 303)
+    wait_until(lambda: copy.get("/account").status_code == 303)
 
 
 def test_an_invitation_can_be_looked_at_but_signs_in_only_once(empty_site):
@@ -68,7 +69,7 @@ def test_an_api_token_downloads_until_it_is_revoked(empty_site):
     assert secret_on(made) not in later.text
     token_id = re.search(r'name="token_id" value="([^"]+)"', later.text)[1]
     http.post("/account/tokens/revoke", data={"token_id": token_id})
-    empty_site.wait_for(lambda: script.get("/captions/export").status_code == 401)
+    wait_until(lambda: script.get("/captions/export").status_code == 401)
 
 
 def test_a_new_password_needs_the_old_one_and_keeps_the_user_signed_in(empty_site):
@@ -85,6 +86,6 @@ def test_an_admin_changes_a_role_and_disables_an_account(empty_site):
     empty_site.add_user("gus", "viewer")
     admin, gus = empty_site.as_role("admin"), empty_site.signed_in("gus")
     admin.post("/users/role", data={"name": "gus", "role": "annotator"})
-    empty_site.wait_for(lambda: gus.get("/upload").status_code == 200)
+    wait_until(lambda: gus.get("/upload").status_code == 200)
     admin.post("/users/disabled", data={"name": "gus"})
-    empty_site.wait_for(lambda: gus.get("/upload").status_code == 303)
+    wait_until(lambda: gus.get("/upload").status_code == 303)

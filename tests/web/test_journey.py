@@ -10,6 +10,7 @@ from scoti.demo.scenes import draw_scene
 from scoti.hosting import GROUND_SERVICES
 from scoti.retraining.split import is_validation
 from scoti.v1.retraining_pb2 import ListRoundsRequest
+from tests.waiting import wait_until
 
 pytestmark = pytest.mark.browser
 
@@ -92,15 +93,13 @@ def test_two_people_teach_the_model_a_word_that_finds_an_image_nobody_captioned(
     def rounds():
         return site.client.retraining.ListRounds(ListRoundsRequest()).rounds
 
-    site.wait_for(lambda: any(tried.HasField("end_time") for tried in rounds()), seconds=400)
+    wait_until(lambda: any(tried.HasField("end_time") for tried in rounds()))
     [tried] = rounds()
     assert (tried.state, tried.requested_by) == (tried.STATE_PROMOTED, ""), tried.reason
     second.get_by_role("link", name="Models").click()
     expect(second.locator("main")).to_contain_text(tried.version)
 
-    site.wait_for(
-        lambda: all(site.image(p.name).output.version == tried.version for p in files), 120
-    )
+    wait_until(lambda: all(site.image(p.name).output.version == tried.version for p in files))
     site.settle()
     uncaptioned = [name for name in search(second, "chevrons") if name not in captioned]
     assert uncaptioned[:1] == [unseen.name]

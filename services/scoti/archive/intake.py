@@ -30,6 +30,7 @@ from scoti.images.products import Product
 from scoti.images.views import Views, model_views
 from scoti.rpc.file_chunks import display_name
 from scoti.storage.database import Database
+from scoti.terms.text import valid_text
 from scoti.v1.archive_pb2 import AddResult
 
 log = logging.getLogger(__name__)
@@ -155,7 +156,7 @@ def _skipping_if_bad(arrival: Arrival) -> Iterator[None]:
     try:
         yield
     except BadInput as error:
-        arrival.skip(str(error).encode(errors="replace").decode())
+        arrival.skip(valid_text(str(error)))
     except OSError as error:
         arrival.skip(f"{name}: cannot be read ({error.strerror}). Check the file.")
     except Exception as error:

@@ -1,6 +1,5 @@
 """The caller's side of Caption: sends a user's files, and passes over those it cannot read."""
 
-import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -8,9 +7,9 @@ from pathlib import Path
 from scoti.client import Client
 from scoti.errors import Unavailable
 from scoti.images.discovery import find_products
-from scoti.images.limits import MAX_FILE_BYTES
 from scoti.images.products import Product, Skipped
-from scoti.rpc.file_chunks import chunks_of, display_name
+from scoti.rpc.file_chunks import chunks_of, display_name, if_sendable
+from scoti.terms.text import valid_text
 from scoti.v1.captioning_pb2 import CaptionRequest, CaptionResponse
 
 # Each call can go to another replica, and one that is stopping need not wait long for it.
@@ -26,9 +25,9 @@ def caption_paths(client: Client, sources: Sequence[str]) -> Iterator[CaptionRes
 def caption_found(
     client: Client, found: Iterable[Product | Skipped], version: str = ""
 ) -> Iterator[CaptionResponse]:
-    checked = [_if_sendable(file) if isinstance(file, Product) else file for file in found]
+    checked = [if_sendable(file) if isinstance(file, Product) else file for file in found]
     for skipped in (file for file in checked if isinstance(file, Skipped)):
-        cause = os.fsencode(f"{skipped.name}: {skipped.cause}").decode(errors="replace")
+        cause = valid_text(f"{skipped.name}: {skipped.cause}")
         yield CaptionResponse(name=display_name(Path(skipped.name)), skip_cause=cause)
     products, answered = [file for file in checked if isinstance(file, Product)], 0
     while files := products[answered : answered + _FILES_A_CALL]:
@@ -43,15 +42,3 @@ def caption_found(
             # gRPC itself retries a call only until its first answer.
             if answered == before:
                 raise
-
-
-def _if_sendable(product: Product) -> Product | Skipped:
-    try:
-        for path in filter(None, (product.data, product.label)):
-            path.open("rb").close()
-        size = product.data.stat().st_size
-    except OSError as error:
-        return Skipped(str(product.data), f"{error.strerror}. Check that you can open it.")
-    if size > MAX_FILE_BYTES:
-        return Skipped(str(product.data), f"the limit is {MAX_FILE_BYTES >> 30} GiB a file.")
-    return product

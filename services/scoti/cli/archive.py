@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
-from scoti.cli.console import as_text, note, progress_bar, show, show_json
+from scoti.cli.console import note, progress_bar, show, show_json
 from scoti.errors import BadInput, NotFound
-from scoti.terms.text import counted
+from scoti.terms.text import counted, valid_text
 
 if TYPE_CHECKING:
     from scoti.client import Client
@@ -170,7 +170,7 @@ def _reference(client: "Client", name: str) -> str:
         its_id = image_id(Path(name))
         if client.archive.BatchGetImages(BatchGetImagesRequest(ids=[its_id])).images:
             return its_id
-    return as_text(name)
+    return valid_text(name)
 
 
 def _id_to_remove(client: "Client", name: str) -> str:

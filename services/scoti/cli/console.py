@@ -46,8 +46,3 @@ def progress_bar() -> "Progress":
         redirect_stdout=False,
         disable=not console.is_terminal,
     )
-
-
-def as_text(argument: str) -> str:
-    """A command-line argument as valid text, whatever bytes the shell passed."""
-    return argument.encode(errors="surrogateescape").decode(errors="replace")

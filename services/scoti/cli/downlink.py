@@ -13,7 +13,7 @@ from scoti.cli.caption import captioning_services
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
 from scoti.cli.console import note, progress_bar, show, show_json
 from scoti.errors import BadInput, NotFound
-from scoti.terms.text import counted
+from scoti.terms.text import counted, valid_text
 
 if TYPE_CHECKING:
     from scoti.downlink.frames import Frame
@@ -95,12 +95,7 @@ def prioritize(
 
 def _parts(text: str) -> list[str]:
     """As in a search, a semicolon separates tasks."""
-    return [part for part in _valid(text).split(";") if part.strip()] or [""]
-
-
-def _valid(text: str) -> str:
-    """Arguments and paths can hold bytes that are not text."""
-    return os.fsencode(text).decode(errors="replace")
+    return [part for part in valid_text(text).split(";") if part.strip()] or [""]
 
 
 def _parse_share(text: str) -> float:
@@ -148,7 +143,7 @@ def _told_apart(by_path: dict[Path, "Frame"]) -> list["Frame"]:
         folders[frame.name].append(path.parent)
     shared = {name: os.path.commonpath(its) for name, its in folders.items()}
     return [
-        frame._replace(name=_valid(path.relative_to(shared[frame.name]).as_posix()))
+        frame._replace(name=valid_text(path.relative_to(shared[frame.name]).as_posix()))
         for path, frame in by_path.items()
     ]
 
@@ -162,7 +157,7 @@ def _mark_must_send(frames: Sequence["Frame"], references: Sequence[str]) -> lis
     names = [f"/{frame.name}" for frame in frames]
     wanted = set()
     for reference in references:
-        path = f"/{PurePath(_valid(reference)).as_posix()}"
+        path = f"/{PurePath(valid_text(reference)).as_posix()}"
         meant = {name for name in names if path.endswith(name) or name.endswith(path)}
         if not meant:
             raise NotFound(f"--must-send {reference}: no image that waits has that file name.")

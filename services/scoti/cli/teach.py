@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from scoti.cli.connect import Data, Json, Server, connect, load_settings
-from scoti.cli.console import as_text, note, show, show_json
+from scoti.cli.console import note, show, show_json
 from scoti.errors import BadInput
-from scoti.terms.text import counted
+from scoti.terms.text import counted, valid_text
 
 if TYPE_CHECKING:
     from scoti.client import Client
@@ -50,10 +50,12 @@ def teach(
         if term is None:
             _list(lessons.taught_terms(client), as_json)
         elif forget:
-            client.archive.ForgetTerm(ForgetTermRequest(term=as_text(term)))
+            client.archive.ForgetTerm(ForgetTermRequest(term=valid_text(term)))
             note(f'Forgot "{term}".')
         else:
-            _teach(client, as_text(term), _answers(client, images or [], no or []), unsure, as_json)
+            _teach(
+                client, valid_text(term), _answers(client, images or [], no or []), unsure, as_json
+            )
 
 
 def _answers(client: "Client", yes: Sequence[str], no: Sequence[str]) -> dict[str, bool]:
@@ -62,7 +64,7 @@ def _answers(client: "Client", yes: Sequence[str], no: Sequence[str]) -> dict[st
     answers: dict[str, bool] = {}
     for names, shows in ((yes, True), (no, False)):
         for name in names:
-            image = client.archive.GetImage(GetImageRequest(reference=as_text(name))).image
+            image = client.archive.GetImage(GetImageRequest(reference=valid_text(name))).image
             if answers.setdefault(image.id, shows) != shows:
                 raise BadInput(f"{name} is given both as an example and with --no. Choose one.")
     return answers

@@ -1,7 +1,6 @@
 """Image files as streams of chunks, for those who send them and those who take them in."""
 
 import itertools
-import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -9,15 +8,31 @@ from pathlib import Path
 
 from scoti.errors import BadInput
 from scoti.images.limits import MAX_FILE_BYTES
-from scoti.images.products import Product
+from scoti.images.pairing import unreadable
+from scoti.images.products import Product, Skipped
+from scoti.terms.text import valid_text
 from scoti.v1.image_pb2 import FileChunk
 
 CHUNK_BYTES = 2**20
+_TOO_LARGE = f"the limit is {MAX_FILE_BYTES >> 30} GiB a file."
 
 
 def display_name(path: Path) -> str:
     """A base name as valid text, whatever bytes the file system holds."""
-    return os.fsencode(path.name).decode(errors="replace")
+    return valid_text(path.name)
+
+
+def if_sendable(product: Product) -> Product | Skipped:
+    """Checked ahead, since one file that fails in a stream would end it for all the others."""
+    try:
+        for path in filter(None, (product.data, product.label)):
+            path.open("rb").close()
+        size = product.data.stat().st_size
+    except OSError as error:
+        return Skipped(str(path), str(unreadable(error)))
+    if size > MAX_FILE_BYTES:
+        return Skipped(str(product.data), _TOO_LARGE)
+    return product
 
 
 def chunks_of(product: Product) -> Iterator[FileChunk]:
@@ -45,7 +60,7 @@ def receive_products(chunks: Iterable[FileChunk], folder: Path) -> Iterator[Prod
         with data.open("wb") as file:
             for chunk in itertools.chain([first], stream):
                 if file.tell() + len(chunk.data) > MAX_FILE_BYTES:
-                    raise BadInput(f"{data.name}: the limit is {MAX_FILE_BYTES >> 30} GiB a file.")
+                    raise BadInput(f"{data.name}: {_TOO_LARGE}")
                 file.write(chunk.data)
                 if not chunk.more:
                     break

@@ -3,6 +3,7 @@
 import grpc
 
 from scoti import errors
+from scoti.terms.text import valid_text
 
 _CODES: dict[type[errors.ScotiError], grpc.StatusCode] = {
     errors.BadInput: grpc.StatusCode.INVALID_ARGUMENT,
@@ -22,7 +23,7 @@ _MAX_MESSAGE_BYTES = 2000
 
 def status_of(error: errors.ScotiError) -> tuple[grpc.StatusCode, str]:
     codes = (code for kind, code in _CODES.items() if isinstance(error, kind))
-    message = str(error).encode(errors="replace")[:_MAX_MESSAGE_BYTES].decode(errors="ignore")
+    message = valid_text(str(error)).encode()[:_MAX_MESSAGE_BYTES].decode(errors="ignore")
     return next(codes, grpc.StatusCode.INTERNAL), message
 
 

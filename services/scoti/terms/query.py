@@ -12,7 +12,7 @@ from scoti.terms.filters import take_filters
 from scoti.terms.glossary import NEW_CATEGORY, Glossary
 from scoti.terms.notes import Note
 from scoti.terms.pieces import Kind, Lexicon, Piece, lexicon_of
-from scoti.terms.text import MAX_QUERY_CHARACTERS
+from scoti.terms.text import MAX_QUERY_CHARACTERS, valid_text
 from scoti.terms.things import Thing, describes, family, link_after_commas, query_things
 from scoti.terms.words import key_of
 
@@ -69,7 +69,7 @@ def parse_query(
         for word in words
         if not reader.has_learned(word)
     }
-    rest, filters = take_filters(text.encode(errors="replace").decode(), fields)
+    rest, filters = take_filters(valid_text(text), fields)
     tasks = split_tasks(rest)
     filtered = bool(filters.missions or filters.cameras or filters.sols)
     if not tasks and not filtered:

@@ -1,11 +1,18 @@
 """The form in which captions and other short texts that people type are kept."""
 
+import re
 import unicodedata
 
 from scoti.errors import BadInput
 
 MAX_CAPTION_CHARACTERS = 500
 MAX_QUERY_CHARACTERS = 2000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def valid_text(text: str) -> str:
+    """Arguments and file names can hold bytes that are not text. Each becomes U+FFFD."""
+    return _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def clean_text(text: str, what: str, limit: int = MAX_CAPTION_CHARACTERS) -> str:

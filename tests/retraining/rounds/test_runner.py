@@ -24,8 +24,8 @@ from tests.retraining.archives import (
     ended_round,
     rounds,
     status,
-    wait_for,
 )
+from tests.waiting import wait_until
 
 
 @pytest.fixture
@@ -119,7 +119,7 @@ def test_two_replicas_run_one_round_on_an_archive_of_mostly_votes(
         assert len(list(client.caption(paths[:1]))) == 1
         return any(round_.HasField("end_time") for round_ in rounds(client))
 
-    wait_for(is_over)
+    wait_until(is_over)
     [ended] = rounds(client)
     assert ended.state == pb.Round.STATE_PROMOTED, ended.reason
     assert set(ended.new_terms) == {"hematite", "jarosite"}
@@ -147,7 +147,7 @@ def test_a_killed_round_is_taken_over_and_its_worse_version_is_rejected(
     accept(client, [(image, "rover wheel under the sun", "") for image in training])
     command = [sys.executable, "-m", "scoti", "models", "retrain", "--data", settings.data]
     with subprocess.Popen(command) as first:
-        wait_for(lambda: status(client).unfinished_round.step == "Reading images")
+        wait_until(lambda: status(client).unfinished_round.step == "Reading images")
         first.kill()
     with database.write() as connection:
         connection.execute(claims.update().values(expires=0))
@@ -169,7 +169,7 @@ def test_cancelling_stops_a_round_that_is_running(client, database, settings, sc
     images = add_pictures(client, [scenes[0][0]], tmp_path / "added", held_out=False)
     accept(client, [(image, "sand", "") for image in images])
     client.retraining.StartRound(pb.StartRoundRequest())
-    wait_for(lambda: status(client).unfinished_round.step)
+    wait_until(lambda: status(client).unfinished_round.step)
 
     client.retraining.CancelRound(pb.CancelRoundRequest())
 
@@ -177,7 +177,7 @@ def test_cancelling_stops_a_round_that_is_running(client, database, settings, sc
         with claim(database, WORK) as holder:
             return holder
 
-    wait_for(released)
+    wait_until(released)
     assert ended_round(client).state == pb.Round.STATE_CANCELLED
     assert len(client.retraining.ListVersions(pb.ListVersionsRequest()).versions) == 1
     assert not list(settings.data.glob("cache/rounds/*"))
