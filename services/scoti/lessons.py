@@ -20,6 +20,12 @@ def taught_term(client: Client, text: str) -> TaughtTerm:
     raise NotFound(f'"{text}" is not a taught term. Teach it with a few images that show it.')
 
 
+def already_known(client: Client, text: str) -> bool:
+    """Whether teaching it would take the place of what the model or the captions say."""
+    index = client.scoring.DescribeIndex(scoring_pb2.DescribeIndexRequest())
+    return any(not its.taught and key_of(its.term) == key_of(text) for its in index.terms)
+
+
 def teach(client: Client, term: str, answers: Mapping[str, bool]) -> archive_pb2.TeachTermResponse:
     """`answers` says of each image id whether it shows the term."""
     examples = [TermExample(image_id=its_id, shows_term=yes) for its_id, yes in answers.items()]

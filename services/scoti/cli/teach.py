@@ -32,6 +32,9 @@ def teach(
         int, typer.Option(min=0, max=1000, help="How many of the least sure images to list.")
     ] = 10,
     forget: Annotated[bool, typer.Option("--forget", help="Forget the term instead.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Teach it even though the model knows it.")
+    ] = False,
     data: Data = None,
     server: Server = None,
     as_json: Json = False,
@@ -52,6 +55,11 @@ def teach(
         elif forget:
             client.archive.ForgetTerm(ForgetTermRequest(term=valid_text(term)))
             note(f'Forgot "{term}".')
+        elif images and not replace and lessons.already_known(client, term):
+            raise BadInput(
+                f'Search already knows "{term}". Your examples would take its place in '
+                "everybody's searches. If you mean that, add --replace."
+            )
         else:
             _teach(
                 client, valid_text(term), _answers(client, images or [], no or []), unsure, as_json

@@ -8,7 +8,6 @@ from fastapi import Form, Query, Response
 from scoti import lessons
 from scoti.errors import BadInput
 from scoti.rpc.callers import Role
-from scoti.terms.words import key_of
 from scoti.v1 import archive_pb2, scoring_pb2
 from scoti.v1.image_pb2 import Image
 from scoti.web.forms import Serial, Text
@@ -60,12 +59,11 @@ def _examples_page(
     offered: list[Image | scoring_pb2.Match] = [*named, *found.matches]
     # Later pages join the first, which has the ticked images already.
     request = archive_pb2.BatchGetImagesRequest(ids=[] if page else ticked)
-    index = client.scoring.DescribeIndex(scoring_pb2.DescribeIndexRequest())
     return visit.page(
         "teach_examples.html",
         400 if error else 200,
         term=term,
-        known=any(not its.taught and key_of(its.term) == key_of(term) for its in index.terms),
+        known=lessons.already_known(client, term),
         q=q,
         like=like,
         ticked=client.archive.BatchGetImages(request).images,
