@@ -3,10 +3,13 @@
 from collections.abc import Collection, Mapping
 
 from scoti.client import Client
-from scoti.errors import NotFound
+from scoti.errors import BadInput, NotFound
 from scoti.terms.words import key_of
 from scoti.v1 import archive_pb2, scoring_pb2
 from scoti.v1.image_pb2 import TaughtTerm, TermExample
+
+# Kinds of search note.
+_NOT_LEARNED = ("unknown", "broadened", "coverage")
 
 
 def taught_terms(client: Client) -> list[TaughtTerm]:
@@ -21,9 +24,16 @@ def taught_term(client: Client, text: str) -> TaughtTerm:
 
 
 def already_known(client: Client, text: str) -> bool:
-    """Whether teaching it would take the place of what the model or the captions say."""
-    index = client.scoring.DescribeIndex(scoring_pb2.DescribeIndexRequest())
-    return any(not its.taught and key_of(its.term) == key_of(text) for its in index.terms)
+    """Whether teaching it would take the place of a term that search knows, or of its synonym."""
+    if any(key_of(taught.term) == key_of(text) for taught in taught_terms(client)):
+        return False
+    try:
+        found = client.scoring.Search(scoring_pb2.SearchRequest(query=text, page_size=1))
+    except BadInput:
+        # Teaching says better what is wrong with it.
+        return False
+    plainly_read = {note.kind for note in found.notes}.isdisjoint(_NOT_LEARNED)
+    return len(found.terms) == 1 and plainly_read
 
 
 def teach(client: Client, term: str, answers: Mapping[str, bool]) -> archive_pb2.TeachTermResponse:

@@ -3,7 +3,9 @@
 import json
 import shutil
 
-from scoti.models.version import MANIFEST, STARTER, ModelVersion
+from safetensors.numpy import load_file, save_file
+
+from scoti.models.version import MANIFEST, STARTER, WEIGHTS, ModelVersion
 from scoti.storage.model_store import ModelStore
 from scoti.storage.store import open_store
 from scoti.v1 import archive_pb2 as pb
@@ -32,9 +34,14 @@ def accept(client, image_id, text, **fields):
     client.archive.SetAcceptedCaptions(iter([pb.SetAcceptedCaptionsRequest(captions=captions)]))
 
 
-def store_another_version(settings, name):
-    """The starter's weights under a new name."""
+def store_another_version(settings, name, new_space=False):
+    """The starter under a new name. In a new space, its embeddings are written backwards."""
     folder = shutil.copytree(STARTER, settings.data_folder() / name)
     manifest = json.loads((folder / MANIFEST).read_text()) | {"name": name}
+    if new_space:
+        weights, manifest["codebook"] = load_file(folder / WEIGHTS), "backwards"
+        for key in ("embedding.codebook", "embedding.centre"):
+            weights[key] = weights[key][::-1].copy()
+        save_file(weights, folder / WEIGHTS)
     (folder / MANIFEST).write_text(json.dumps(manifest))
     ModelStore(open_store(settings), settings.model_cache()).put(ModelVersion.open(folder))

@@ -163,14 +163,16 @@ def test_a_remote_client_uploads_a_file_of_over_4_mb(deploy, any_stores, tmp_pat
         assert read(client, get(client, "noise.png").image.id, "FORM_ORIGINAL") == content
 
 
-def test_a_label_that_is_gone_before_its_upload_stops_no_other_file(deploy, tmp_path, scenes):
+def test_a_label_that_is_gone_before_its_upload_stops_no_other_file(
+    deploy, settings, tmp_path, scenes
+):
     folder = tmp_path / "sol"
     folder.mkdir()
     (folder / "m.img").write_bytes(bytes(range(64)) * 64)
     (folder / "m.lbl").write_text(LABEL.format(sol=1))
     shutil.copy(scenes[0][0], folder)
     address = deploy("archive", "captioning").address
-    with Client(address) as client, found_products([str(folder)]) as found:
+    with Client(address, settings=settings) as client, found_products([str(folder)]) as found:
         (folder / "m.lbl").unlink()
         skipped, added = add_products(client, found)
     assert "m.lbl: it cannot be read" in skipped.cause

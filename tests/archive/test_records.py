@@ -1,10 +1,14 @@
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from scoti.archive import feed
 from scoti.errors import BadInput, NotFound
+from scoti.hosting import Mode
+from scoti.models.version import MANIFEST, STARTER
 from scoti.v1 import archive_pb2 as pb
 from scoti.v1.image_pb2 import TermExample
 from tests.archive.calls import accept, changes, get, status, store_another_version
@@ -123,3 +127,38 @@ def test_a_new_version_recaptions_everything_but_accepted_captions(deploy, any_s
     client.archive.SetLiveModel(pb.SetLiveModelRequest(version="second"))
     wait_until(lambda: status(client).images_by_version == {"second": 3})
     assert get(client, ids[0]).image.accepted.text == "a meteorite"
+
+
+def test_in_a_new_space_a_taught_term_ends_up_fitted_to_all_of_its_answers(
+    deploy, settings, scenes
+):
+    client = deploy("archive", "captioning").client
+    ids = [result.image_id for result in client.add([path for path, _ in scenes])]
+    # The example is in the first group to be recaptioned, and the counterexample in the last.
+    before = teach(client, "meteorite", {ids[0]: True, ids[-1]: False})
+    store_another_version(settings, "second", new_space=True)
+    client.archive.SetLiveModel(pb.SetLiveModelRequest(version="second"))
+
+    def fitted_as_before():
+        [after] = client.archive.ListTaughtTerms(pb.ListTaughtTermsRequest()).terms
+        old, new = (np.frombuffer(term.weights, "<f4") for term in (before, after))
+        return np.linalg.norm(new[::-1] - old) < 0.02 * np.linalg.norm(old)
+
+    wait_until(fitted_as_before, seconds=60)
+
+
+def test_a_release_with_another_starter_leaves_an_archive_on_its_own(
+    deploy, settings, folder, tmp_path, monkeypatch
+):
+    first, *others = sorted(folder.iterdir())
+    client = deploy("archive", "captioning", mode=Mode.COMMAND).client
+    list(client.add([first]))
+    [its_own] = status(client).images_by_version
+    newer = shutil.copytree(STARTER, tmp_path / "newer")
+    (newer / MANIFEST).write_text((STARTER / MANIFEST).read_text().replace(its_own, "newer"))
+    monkeypatch.setattr("scoti.storage.model_store.STARTER", newer)
+    monkeypatch.setattr("scoti.archive.edits._starter_name", lambda: "newer")
+
+    upgraded = deploy("archive", "captioning", mode=Mode.COMMAND).client
+    list(upgraded.add(others))
+    assert status(upgraded).images_by_version == {its_own: 3}

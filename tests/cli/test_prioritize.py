@@ -6,8 +6,12 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
+from scoti import lessons
 from scoti.cli.main import app
 from scoti.errors import BadInput, NotFound
+from scoti.hosting import Mode
+from scoti.v1.archive_pb2 import SetLiveModelRequest
+from tests.archive.calls import store_another_version
 
 
 @pytest.fixture
@@ -88,3 +92,15 @@ def test_images_with_one_name_and_size_are_told_apart(prioritize, scenes, tmp_pa
 def test_bad_arguments_are_refused_with_their_cause(prioritize, tmp_path, options, cause):
     with pytest.raises((BadInput, NotFound), match=cause):
         prioritize(tmp_path, *options)
+
+
+def test_a_term_taught_in_another_space_is_refused_and_not_misread(
+    prioritize, deploy, settings, folder
+):
+    client = deploy("archive", "captioning", mode=Mode.COMMAND).client
+    first, *_ = client.add([folder])
+    lessons.teach(client, "white seams", {first.image_id: True})
+    store_another_version(settings, "second", new_space=True)
+    client.archive.SetLiveModel(SetLiveModelRequest(version="second"))
+    with pytest.raises(BadInput, match="taught under another model"):
+        prioritize(folder, "--task", "white seams", "--budget", "1 GB")

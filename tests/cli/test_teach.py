@@ -34,9 +34,12 @@ def test_a_term_taught_from_one_image_finds_another_until_it_is_forgotten(settin
     scoti("teach", "whaleback", "--forget")
     assert scoti("teach") == []
 
-    with pytest.raises(BadInput, match="--replace"):
-        scoti("teach", "Vein", DUNES)
+    for known in ("Vein", "veined", "ripples", "wheel tracks"):
+        with pytest.raises(BadInput, match="--replace"):
+            scoti("teach", known, DUNES)
     assert scoti("teach") == []
     scoti("teach", "veins", DUNES, "--replace")
     scoti("teach", "veins", OTHER_DUNES)
     assert scoti("teach") == [{"term": "veins", "yes": 2, "no": 0}]
+    for new in ("mudstone", "white seams", "dark sand"):
+        assert scoti("teach", new, DUNES)

@@ -16,6 +16,7 @@ from scoti.settings import Settings
 from scoti.v1.archive_pb2 import GetArchiveStatusRequest, ReadImageRequest
 from scoti.v1.onboard_pb2 import GetRoverRequest
 from tests.downlink import calls
+from tests.waiting import wait_until
 
 TOKEN = "a-token-for-the-test-link"
 
@@ -37,7 +38,7 @@ class Process:
             self._process = subprocess.Popen(
                 self._command, env=self._environment, stdout=log, stderr=log
             )
-        self.address = calls.eventually(self._address)
+        self.address = wait_until(self._address)
 
     def kill(self):
         self._process.kill()
@@ -138,7 +139,7 @@ class Rig:
                 return True
             return False
 
-        calls.eventually(attempt)
+        wait_until(attempt)
 
     def pass_until(self, rate: int, moment):
         """Starts passes until one reaches the moment, or nothing is left. Gives that pass."""
@@ -152,11 +153,11 @@ class Rig:
                         return latest
             return None
 
-        return calls.eventually(attempt)
+        return wait_until(attempt)
 
     def check_delivered_once_and_whole(self, files):
         self.pass_until(0, lambda _: False)
-        calls.eventually(lambda: all(image.image_id for image in calls.delivered(self.client)))
+        wait_until(lambda: all(image.image_id for image in calls.delivered(self.client)))
         arrived = calls.delivered(self.client)
         assert sorted(image.name for image in arrived) == sorted(file.name for file in files)
         contents = {file.name: file.read_bytes() for file in files}

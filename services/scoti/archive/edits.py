@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, select
 
@@ -11,6 +12,9 @@ from scoti.archive.lookup import MAX_BATCH, check_batch
 from scoti.archive.rows import count_images
 from scoti.archive.tables import files, images, removals, state, term_examples, uploads
 from scoti.storage.database import Database
+
+if TYPE_CHECKING:
+    from scoti.storage.model_store import ModelStore
 from scoti.v1.image_pb2 import AcceptedCaption
 
 
@@ -82,6 +86,18 @@ def _count_accepted(connection: Connection, gained: int) -> None:
 
 def live_version(connection: Connection) -> str:
     return connection.scalar(select(state.c.live_version)) or _starter_name()
+
+
+def keep_starter(database: Database, models: "ModelStore") -> None:
+    """Before its first image, an archive stores the starter and names it as its live version.
+
+    A release with another starter then changes no caption until someone promotes that one.
+    """
+    with database.write() as connection:
+        if not connection.scalar(select(state.c.live_version).with_for_update()):
+            if not models.has(_starter_name()):
+                models.put(models.open(_starter_name()))
+            connection.execute(state.update().values(live_version=_starter_name()))
 
 
 def set_live_version(database: Database, version: str) -> None:

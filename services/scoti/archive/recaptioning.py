@@ -25,8 +25,8 @@ _GROUP = 8
 CLAIM_SECONDS = 60
 
 
-def recaption_some(database: Database, image_files: ImageFiles, peers: Client) -> bool:
-    """Does one group, and says whether there was one."""
+def recaption_some(database: Database, image_files: ImageFiles, peers: Client) -> int | None:
+    """Does one group, and says how many of its images it could read. None if there is no group."""
     version, claimed = _claim(database)
     readable = {}
     for image_id, is_mosaic in claimed.items():
@@ -38,7 +38,7 @@ def recaption_some(database: Database, image_files: ImageFiles, peers: Client) -
     if readable:
         model, outputs = caption_views(peers, version, list(readable.values()))
         _store(database, model, dict(zip(readable, outputs, strict=True)))
-    return bool(claimed)
+    return len(readable) if claimed else None
 
 
 def _claim(database: Database) -> tuple[str, dict[str, bool]]:

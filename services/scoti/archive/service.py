@@ -39,6 +39,10 @@ class ArchiveService(ArchiveServiceServicer):
     def __init__(self, host: Host) -> None:
         self._host = host
         self._database = host.database
+        # The images that got new embeddings since all taught terms were last fitted.
+        self._recaptioned = 0
+        # The last process may have died between recaptioning and fitting.
+        self._just_started = True
 
     @cached_property
     def _files(self) -> ImageFiles:
@@ -48,18 +52,23 @@ class ArchiveService(ArchiveServiceServicer):
     def _intake(self) -> "Intake":
         from scoti.archive.intake import Intake
 
+        edits.keep_starter(self._database, self._host.models)
         return Intake(self._database, self._files, self._host.peers)
 
     def keep_up(self) -> None:
         """Brings images and taught terms up to the live model version."""
         from scoti.archive.recaptioning import recaption_some
-        from scoti.archive.teaching import refit_for_live_version
+        from scoti.archive.teaching import refit
 
-        host = self._host
-        while not host.stopping.is_set() and recaption_some(
-            self._database, self._files, host.peers
-        ):
-            refit_for_live_version(self._database)
+        while (done := recaption_some(self._database, self._files, self._host.peers)) is not None:
+            self._recaptioned += done
+            refit(self._database, only_moved=True)
+            if self._host.stopping.is_set():
+                return
+        if self._recaptioned or self._just_started:
+            # A term that moved on the way knew only the answers that had moved before it.
+            refit(self._database, only_moved=not self._recaptioned)
+        self._recaptioned, self._just_started = 0, False
 
     def RegisterFiles(
         self, request: pb.RegisterFilesRequest, context: ServicerContext

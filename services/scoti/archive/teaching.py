@@ -62,20 +62,20 @@ def forget(database: Database, text: str) -> None:
         change.connection.execute(term_examples.delete().where(term_examples.c.term == term))
 
 
-def refit_for_live_version(database: Database) -> None:
-    """After a change of encoder, fits each term again once its examples have new embeddings."""
+def refit(database: Database, *, only_moved: bool) -> None:
+    """Fits terms again, on new embeddings. A term has moved once most of its examples have."""
     with database.read() as connection:
         rows = connection.execute(
             select(taught_terms.c.term, taught_terms.c.embedding_space).where(
                 taught_terms.c.weights != b""
             )
         )
-        moved = {
-            term: space
+        terms = [
+            term
             for term, fitted_in in rows.all()
-            if (space := _best_space(connection, term)) and space != fitted_in
-        }
-    for term in moved:
+            if not only_moved or _best_space(connection, term) not in (None, fitted_in)
+        ]
+    for term in terms:
         with changing(database) as change:
             if space := _best_space(change.connection, term):
                 _fit(database, change.connection, term, space, change.next_sequence())

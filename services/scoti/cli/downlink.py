@@ -76,7 +76,7 @@ def prioritize(
     with connect(settings, captioning_services(settings)) as client:
         survey = Survey(client)
         if policy.ranker is Ranker.TERMS:
-            _check_usable(read_tasks(tasks, survey.terms, glossary))
+            _check_usable(read_tasks(tasks, survey.terms, glossary), survey.out_of_date)
         frames = _look(survey, paths, exclude or ())
         earlier = _look(survey, sent, exclude or ()) if sent else []
     gone = set(map(_identity, earlier))
@@ -109,7 +109,12 @@ def _parse_share(text: str) -> float:
     return share
 
 
-def _check_usable(queries: Sequence["Query"]) -> None:
+def _check_usable(queries: Sequence["Query"], out_of_date: set[str]) -> None:
+    if stale := out_of_date.intersection(term for query in queries for term in query.terms):
+        raise BadInput(
+            f'"{min(stale)}" was taught under another model version. Run `scoti up` until the '
+            "archive is recaptioned, which fits it again."
+        )
     if not any(query.clauses for query in queries):
         notes = " ".join(str(note) for query in queries for note in query.notes)
         raise BadInput(f"No task can match anything. {notes}")

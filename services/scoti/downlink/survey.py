@@ -25,7 +25,7 @@ class Survey:
         )
         self._taught = TaughtTerms(taught, self._model.terms, self._model.embedding_space)
         self.version = self._model.version
-        self.terms = self._taught.terms
+        self.terms, self.out_of_date = self._taught.terms, self._taught.out_of_date
 
     def frames(self, products: Iterable[Product]) -> Iterator[Frame | Unreadable]:
         for seen in look_at(products, self._describe):

@@ -10,14 +10,17 @@ from scoti.v1.image_pb2 import TaughtTerm
 
 
 class TaughtTerms:
-    """Those that apply in one embedding space. One with a model term's name replaces it."""
+    """As they apply in one embedding space. One with a model term's name replaces it."""
 
     def __init__(
         self, taught: Iterable[TaughtTerm], model_terms: Sequence[str], embedding_space: str
     ) -> None:
-        usable = [t for t in taught if t.weights and t.embedding_space == embedding_space]
+        fitted = [term for term in taught if term.weights]
+        usable = [term for term in fitted if term.embedding_space == embedding_space]
         self.names = [taught.term for taught in usable]
-        self.terms = list(dict.fromkeys([*model_terms, *self.names]))
+        self.terms = list(dict.fromkeys([*model_terms, *(term.term for term in fitted)]))
+        # Fitted in another space. They match nothing, where unknown words would match wrongly.
+        self.out_of_date = set(self.terms).difference(model_terms, self.names)
         self._known = len(model_terms)
         self._weights = np.array([np.frombuffer(taught.weights, "<f4") for taught in usable])
         self._biases = np.array([taught.bias for taught in usable])

@@ -28,11 +28,14 @@ def on_coverage(query: Query, summary: Summary) -> Iterator[SearchNote]:
     for term in query.terms:
         _, known = summary.terms[term]
         if known < summary.images:
+            when = "when a model that has learned it captions them"
+            if len(summary.spaces) > 1:
+                when = "as they are recaptioned, which goes on while `scoti up` runs, or " + when
             yield SearchNote(
                 kind="coverage",
                 word=term,
                 message=f'"{term}" is known for {known:,} of {summary.images:,} images. The rest '
-                "get a probability for it when a model that has learned it captions them.",
+                f"get a probability for it {when}.",
             )
 
 
