@@ -2,19 +2,25 @@
 
     python -m loadtests.teaching FOLDER [--measure val]
 
-Examples and answers come from train/, with its captions as the truth, and average precision is
-measured on other images. Teaching reads embeddings alone. They are made without any caption or
-label, so they are the same whether or not the ten terms were left out of training.
+A version is trained from random weights without the ten terms, and is then taught them. Examples
+and answers come from train/, with its captions as the truth. Average precision is measured on
+other images, beside that of the starter, which was trained on the ten.
 """
+
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import torch
 
 from loadtests.retraining.mars import Mars, arguments
 from scoti.models.captioner import Heads
+from scoti.models.embedding import Embedding
 from scoti.models.teaching import Background, least_sure, term_probabilities
 from scoti.retraining.metrics.precision import average_precision
+from scoti.retraining.training.examples import Example
 from scoti.retraining.training.prediction import batches, predict
+from scoti.retraining.training.trainer import train
 from scoti.terms.captions import caption_terms
 from scoti.terms.glossary import load_glossary
 
@@ -25,9 +31,28 @@ TERMS = (
 EXAMPLES, ROUNDS, ANSWERS_A_ROUND, TRIALS, BACKGROUND = 5, 5, 4, 20, 2000
 
 
+def untaught_embedding(mars: Mars) -> Embedding:
+    """That of a version which saw every training image, but no caption with one of the terms."""
+    glossary, examples = load_glossary(), []
+    others = [term for term in mars.starter.terms if term not in TERMS]
+    for name in mars.shuffled("train"):
+        named = caption_terms(mars.captions[name], glossary).named
+        caption = mars.captions[name] if named.isdisjoint(TERMS) else None
+        targets = {term: float(term in named) for term in others}
+        examples.append(Example(mars.features(name), caption, targets))
+    with tempfile.TemporaryDirectory() as scratch:
+        encoder, folder = mars.starter.encoder_weights(), Path(scratch, "version")
+        version = train(examples, [], folder, name="untaught", encoder=encoder, glossary=glossary)
+        if known := set(TERMS).intersection(version.terms):
+            raise SystemExit(f"The version learnt {', '.join(known)}, which it must not.")
+        return Heads.load(version).embedding
+
+
 @torch.no_grad()
-def embeddings_and_truth(mars: Mars, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    embed, glossary = Heads.load(mars.starter).embedding, load_glossary()
+def embeddings_and_truth(
+    mars: Mars, embed: Embedding, names: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    glossary = load_glossary()
     vectors = torch.cat([embed(b) for b in batches([mars.features(name)[0] for name in names])])
     named = [caption_terms(mars.captions[name], glossary).named for name in names]
     truth = np.array([[term in terms for terms in named] for term in TERMS])
@@ -51,9 +76,9 @@ def main() -> None:
     parser.add_argument("--measure", choices=["val", "test"], default="test")
     options = parser.parse_args()
     mars = Mars(options.folder)
-    names = mars.shuffled(options.measure)
-    archive, answers = embeddings_and_truth(mars, mars.shuffled("train"))
-    others, truths = embeddings_and_truth(mars, names)
+    names, embed = mars.shuffled(options.measure), untaught_embedding(mars)
+    archive, answers = embeddings_and_truth(mars, embed, mars.shuffled("train"))
+    others, truths = embeddings_and_truth(mars, embed, names)
     trained = predict(mars.starter, [mars.features(name) for name in names]).term_probabilities
     background, random = Background(archive[:BACKGROUND]), np.random.default_rng(0)
 

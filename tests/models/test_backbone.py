@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 import torch
@@ -7,7 +8,7 @@ from safetensors.torch import load_file, save_file
 from scoti.errors import BadInput
 from scoti.models.backbone import Backbone
 from scoti.models.captioner import Captioner, Heads
-from scoti.models.dinov2 import TAPPED_BLOCKS
+from scoti.models.dinov2 import Dinov2
 from scoti.models.encoders import ENCODERS, find_weights
 
 TIMM_NAMES = {
@@ -44,14 +45,26 @@ def timm_dinov2(file):
 @pytest.mark.slow
 @torch.no_grad()
 def test_dinov2_gives_what_timms_implementation_gives(pixels):
-    weights = find_weights()
+    weights = find_weights("dinov2-small")
     mean, spread = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
     images = ((pixels[:1] / 255 - mean) / spread).permute(0, 3, 1, 2)
     taps = timm_dinov2(weights.file).get_intermediate_layers(
-        images, [block - 1 for block in TAPPED_BLOCKS], return_prefix_tokens=True, norm=True
+        images,
+        [block - 1 for block in weights.encoder.tapped],
+        return_prefix_tokens=True,
+        norm=True,
     )
     expected = torch.cat([torch.cat([whole, patches], 1) for patches, whole in taps], 2)
     torch.testing.assert_close(Backbone(weights, "fp32")(pixels[:1]), expected, atol=2e-3, rtol=0)
+
+
+@torch.no_grad()
+def test_a_larger_patch_is_read_as_that_patch_shrunk():
+    weights = load_file(find_weights().file)
+    published, coarse = (Dinov2(weights, grid, tapped=(1,)).patches for grid in (16, 14))
+    patch = torch.rand(1, 3, 16, 16, generator=torch.Generator().manual_seed(0))
+    shrunk = torch.nn.functional.interpolate(patch, 14, mode="bicubic")
+    torch.testing.assert_close(coarse(patch), published(shrunk), atol=1e-4, rtol=0)
 
 
 @pytest.mark.slow
@@ -77,8 +90,14 @@ def test_a_convolutional_encoder_with_random_weights_has_its_published_shape(
 
 def test_a_file_that_holds_no_weights_is_named(tmp_path):
     (tmp_path / "model.safetensors").write_text("<html>Not found</html>")
-    with pytest.raises(BadInput, match="not weights of dinov2-small"):
+    with pytest.raises(BadInput, match="not weights of dinov2-mars"):
         Backbone(find_weights(folder=tmp_path), "fp32")
+
+
+def test_an_adapter_that_is_not_the_pinned_one_is_refused(tmp_path):
+    (tmp_path / "adapter").write_bytes(b"other weights")
+    with pytest.raises(BadInput, match="damaged"):
+        replace(ENCODERS["dinov2-mars"].adapter, file=tmp_path / "adapter").read()
 
 
 def test_an_unknown_encoder_is_refused_with_the_choices():

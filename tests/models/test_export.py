@@ -12,7 +12,7 @@ def test_the_outputs_keep_to_the_contract(starter, outputs):
         (20, 20),
         (20, len(starter.terms)),
         (20, starter.embedding_size),
-        (20, 20, 16 * 16),
+        (20, 20, 14 * 14),
         (20,),
     ]
     assert [output.dtype for output in outputs] == [torch.int64] + 4 * [torch.float32]

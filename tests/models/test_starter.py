@@ -43,6 +43,7 @@ def test_noise_blanks_diagrams_and_earth_get_no_caption_and_no_likely_term(
         Image.fromarray(random.integers(0, 256, (1024, 1024), np.uint8)),
         *(Image.new("RGB", (300, 300), colour) for colour in ("black", "white", "#b07040")),
         diagram,
+        Image.linear_gradient("L").rotate(90).resize((500, 300)),
         *map(Image.fromarray, load_sample_images().images),
     ]
     paths = [tmp_path / f"{number}.png" for number in range(len(pictures))]

@@ -19,8 +19,8 @@ def edit(folder, **fields):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | fields))
 
 
-def test_the_starter_is_under_ten_megabytes():
-    assert sum(file.stat().st_size for file in STARTER.iterdir()) < 10_000_000
+def test_the_packages_weights_are_under_25_megabytes():
+    assert 0 < sum(f.stat().st_size for f in STARTER.parent.rglob("*.safetensors")) < 25_000_000
 
 
 def test_padding_is_left_out_of_a_caption(starter):

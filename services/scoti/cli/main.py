@@ -1,5 +1,7 @@
 """The `scoti` command."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -76,6 +78,10 @@ def _before_the_command(
 
 def run() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # Libraries make a million objects that last. Looking among them for garbage, while they load
+    # and again at the end, takes a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="scoti")
     except ScotiError as error:

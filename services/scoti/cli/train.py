@@ -43,7 +43,7 @@ def train(
         ),
     ] = None,
     encoder: Annotated[
-        str | None, typer.Option(help="dinov2-small (the default), resnet50 or vgg19.")
+        str | None, typer.Option(help="dinov2-mars (the default), dinov2-small, resnet50 or vgg19.")
     ] = None,
     labels: Annotated[
         tuple[Path, Path] | None,

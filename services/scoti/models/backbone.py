@@ -4,7 +4,7 @@ from typing import Literal
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.torch import load, load_file
 from torch import Tensor, nn
 
 from scoti.errors import BadInput
@@ -13,6 +13,8 @@ from scoti.models.encoders import EncoderWeights
 
 Precision = Literal["fp32", "bf16", "fp16"]
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+# The channel statistics that every encoder here was trained with.
+IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def default_precision(device: str = "cpu") -> Precision:
@@ -53,8 +55,8 @@ class Backbone(nn.Module):
         try:
             tensors = load_file(weights.file)
             self.network = (
-                Dinov2(tensors)
-                if encoder.name == "dinov2-small"
+                Dinov2(tensors, encoder.grid, encoder.tapped)
+                if encoder.tapped
                 else _Convolutional(encoder.name, tensors)
             )
         except (SafetensorError, KeyError, RuntimeError) as error:
@@ -62,14 +64,17 @@ class Backbone(nn.Module):
                 f"{weights.file}: these are not weights of {encoder.name}. "
                 f"Use the file from {encoder.repository}."
             ) from error
+        if encoder.adapter and isinstance(self.network, Dinov2):
+            self.network.adapt(load(encoder.adapter.read()))
         self.dtype = DTYPES[precision]
         self.network.to(self.dtype)
-        # ImageNet's channel statistics, which all three encoders were trained with.
-        self.mean = nn.Buffer(torch.tensor([0.485, 0.456, 0.406]) * 255)
-        self.spread = nn.Buffer(torch.tensor([0.229, 0.224, 0.225]) * 255)
+        self.mean = nn.Buffer(torch.tensor(IMAGENET_MEAN) * 255)
+        self.spread = nn.Buffer(torch.tensor(IMAGENET_SPREAD) * 255)
         self.requires_grad_(False).eval()
 
+    def standardise(self, pixels: Tensor) -> Tensor:
+        return ((pixels.float() - self.mean) / self.spread).to(self.dtype).permute(0, 3, 1, 2)
+
     def forward(self, pixels: Tensor) -> Tensor:
-        images = ((pixels.float() - self.mean) / self.spread).to(self.dtype)
-        features: Tensor = self.network(images.permute(0, 3, 1, 2))
+        features: Tensor = self.network(self.standardise(pixels))
         return features

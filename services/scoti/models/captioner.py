@@ -61,11 +61,14 @@ class Heads(nn.Module):
         (folder / WEIGHTS).write_bytes(save(halved))
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
 
+    def caption(self, regions: Tensor, probabilities: Tensor) -> tuple[Tensor, Tensor]:
+        return self.decoder.decode(regions, probabilities, self.word_terms.sum(1) > 0)
+
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Gives tokens, term probabilities, attention and familiarity."""
         logits, term_attention, patches = self.term_head(features)
         probabilities = torch.sigmoid(self.term_head.conclude(logits))
-        tokens, attention = self.decoder.decode(self.decoder.regions(patches), probabilities)
+        tokens, attention = self.caption(self.decoder.regions(patches), probabilities)
         # The decoder takes a term's word from the term head, so that is where the model looked.
         behind = (self.word_terms[tokens] * probabilities.unsqueeze(1)) @ term_attention
         attention = functional.normalize(behind + 1e-3 * attention, p=1.0, dim=2)

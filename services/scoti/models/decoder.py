@@ -11,6 +11,9 @@ from scoti.models.version import END, MAX_WORDS, UNFAMILIAR
 
 _WORD, _STATE, _ATTENTION = 128, 256, 64
 _REGION_GRID = 7
+_BEAMS = 4
+# Not a ban, since "dark toned rocks on dark toned bedrock" can be right.
+_REPEAT_COST = 4.0
 
 
 class Decoder(nn.Module):
@@ -27,10 +30,11 @@ class Decoder(nn.Module):
         self.deep = nn.Linear(3 * _WORD + _STATE, _STATE)
         self.output = nn.Linear(_STATE, words)
         self.dropout = nn.Dropout(0.3)
-        # Added to the words' logits when decoding. Greedy decoding would otherwise stop too soon.
+        # Added to each word's log probability when decoding. The likeliest caption is too short.
         self.preference = nn.Buffer(torch.zeros(words))
         self.grid, self.region_grid = grid, _REGION_GRID
         self.end, self.unfamiliar, self.max_words = END, UNFAMILIAR, MAX_WORDS
+        self.beams, self.repeat_cost, self.never = _BEAMS, _REPEAT_COST, -1e4
 
     def regions(self, patches: Tensor) -> Tensor:
         """Pools [B, P, H] patches to a coarser grid, which makes each step several times faster."""
@@ -66,35 +70,63 @@ class Decoder(nn.Module):
             word = tokens[:, position]
         return torch.stack(logits, 1)
 
-    def decode(self, regions: Tensor, probabilities: Tensor) -> tuple[Tensor, Tensor]:
-        """Greedy tokens [B, 20] and attention [B, 20, P]. Stops once every caption has ended."""
-        image, state = self._look(regions, probabilities)
-        count, device = regions.shape[0], regions.device
-        tokens = torch.full([count, self.max_words], self.end, dtype=torch.long, device=device)
-        looks = torch.zeros([count, self.max_words, regions.shape[1]], device=device)
-        word = tokens[:, 0].clone()
-        writing = torch.ones([count], dtype=torch.bool, device=device)
-        for position in range(self.max_words):
-            logits, attention, state = self._step(word, image, state)
-            logits = logits + self.preference
-            logits[:, self.unfamiliar] = -1e4
-            if position == 0:
-                logits[:, self.end] = -1e4
-            word = logits.argmax(1).masked_fill(~writing, self.end)
-            writing = word != self.end
-            if not bool(writing.any()):
-                break
-            tokens[:, position] = word
-            looks[:, position] = attention * writing.unsqueeze(1)
+    def decode(
+        self, regions: Tensor, probabilities: Tensor, naming: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The best caption's tokens [B, 20], and its attention [B, 20, P].
+
+        `naming` says of each word whether it is part of a term.
+        """
+        tokens, looks = self._search(regions, probabilities, naming)
         square = looks.unflatten(2, [self.region_grid, self.region_grid])
         looks = functional.interpolate(square, size=[self.grid, self.grid], mode="bilinear")
-        stutter = self._stutter(tokens)
-        looks = looks.flatten(2).masked_fill(stutter.unsqueeze(2), 0.0)
-        return tokens.masked_fill(stutter, self.end), functional.normalize(looks, p=1.0, dim=2)
+        return tokens, functional.normalize(looks.flatten(2), p=1.0, dim=2)
 
-    def _stutter(self, tokens: Tensor) -> Tensor:
-        """Marks the last two words of a caption that ends like "veins and veins"."""
-        length = (tokens != self.end).sum(1, keepdim=True)
-        last, third_last = [tokens.gather(1, (length - back).clamp(min=0)) for back in (1, 3)]
-        positions = torch.arange(self.max_words, device=tokens.device)
-        return (length > 2) & (last == third_last) & (positions >= length - 2)
+    def _search(
+        self, regions: Tensor, probabilities: Tensor, naming: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Beam search. Each image's beams lie in adjacent rows, the best first."""
+        image, state = self._look(regions, probabilities)
+        image = [part.repeat_interleave(self.beams, 0) for part in image]
+        state = [part.repeat_interleave(self.beams, 0) for part in state]
+        rows, words, device = state[0].shape[0], self.preference.shape[0], regions.device
+        firsts = torch.arange(0, rows, self.beams, device=device)
+        tokens = torch.full([rows, self.max_words], self.end, dtype=torch.long, device=device)
+        looks = torch.zeros([rows, self.max_words, regions.shape[1]], device=device)
+        # All beams start alike, so only one of them may grow.
+        scores = torch.full([rows], self.never, device=device).index_fill(0, firsts, 0.0)
+        only_end = torch.full([words], self.never, device=device)
+        only_end[self.end] = 0.0
+        word, ended = tokens[:, 0].clone(), torch.zeros([rows, 1], dtype=torch.bool, device=device)
+        for position in range(self.max_words):
+            logits, attention, state = self._step(word, image, state)
+            gains = torch.log_softmax(logits, 1) + self.preference
+            gains[:, self.unfamiliar] = self.never
+            if position == 0:
+                gains[:, self.end] = self.never
+            else:
+                gains = gains - self.repeat_cost * repeats(tokens[:, :position], naming)
+            grown = scores.unsqueeze(1) + torch.where(ended, only_end, gains)
+            best, places = grown.view(-1, self.beams * words).topk(self.beams)
+            parents = (firsts.unsqueeze(1) + places // words).flatten()
+            scores, word = best.flatten(), (places % words).flatten()
+            ended = (word == self.end).unsqueeze(1)
+            tokens, looks, state = tokens[parents], looks[parents], [s[parents] for s in state]
+            tokens[:, position] = word
+            looks[:, position] = attention[parents].masked_fill(ended, 0.0)
+            if bool(ended.all()):
+                break
+        return tokens[firsts], looks[firsts]
+
+
+def repeats(written: Tensor, naming: Tensor) -> Tensor:
+    """[B, words]: the next words that would make each of the captions so far name a thing twice."""
+    last = written[:, -1:]
+    # "crater rim and crater" must not go on to "rim".
+    earlier = (written[:, :-1] == last) & naming[last]
+    twice = torch.zeros([written.shape[0], naming.shape[0]], device=written.device)
+    again = (twice.scatter_add(1, written[:, 1:], earlier.float()) > 0) & naming
+    if written.shape[1] < 3:
+        return again
+    # "sand with sand" must go on to a name, such as "ripples".
+    return again | (earlier[:, -2:-1] & ~naming)

@@ -1,4 +1,4 @@
-"""DINOv2-S (Oquab et al., 2023), for inference at 224 pixels, from Hugging Face's weights."""
+"""DINOv2-S (Oquab et al., 2023), from Hugging Face's weights."""
 
 from collections.abc import Mapping
 
@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-WIDTH, HEADS, PATCH, GRID = 384, 6, 14, 16
-# The earlier block keeps textures such as veins; the later one knows what things are.
-TAPPED_BLOCKS = (8, 12)
+from scoti.images.tiling import VIEW_SIDE
+
+WIDTH, HEADS = 384, 6
 
 
 def _linear(weight: Tensor, bias: Tensor, gain: Tensor | float = 1.0) -> nn.Linear:
@@ -55,32 +55,55 @@ class _Block(nn.Module):
         return tokens + self.contract(functional.gelu(self.expand(self.norm2(tokens))))  # type: ignore[no-any-return]
 
 
+def _resized(squares: Tensor, side: int) -> Tensor:
+    return functional.interpolate(squares, size=(side, side), mode="bicubic")
+
+
+def _widened(kernel: Tensor, side: int) -> Tensor:
+    """The kernel that gives on a larger patch what this one gives on that patch, shrunk."""
+    pixels = torch.eye(side**2).view(-1, 1, side, side)
+    shrink = _resized(pixels, kernel.shape[-1]).flatten(1)
+    return (kernel.flatten(2) @ shrink.T).view(*kernel.shape[:2], side, side)
+
+
 class Dinov2(nn.Module):
-    def __init__(
-        self, weights: Mapping[str, Tensor], tapped: tuple[int, ...] = TAPPED_BLOCKS
-    ) -> None:
+    """Cuts an image into `grid` × `grid` patches, and joins the outputs of the `tapped` blocks."""
+
+    def __init__(self, weights: Mapping[str, Tensor], grid: int, tapped: tuple[int, ...]) -> None:
         super().__init__()
-        self.patches = nn.Conv2d(3, WIDTH, PATCH, stride=PATCH)
-        self.patches.load_state_dict(
-            {n: weights[f"embeddings.patch_embeddings.projection.{n}"] for n in ("weight", "bias")}
-        )
+        side, projection = VIEW_SIDE // grid, "embeddings.patch_embeddings.projection"
+        self.patches = nn.Conv2d(3, WIDTH, side, stride=side)
+        kernel, bias = weights[f"{projection}.weight"], weights[f"{projection}.bias"]
+        self.patches.load_state_dict({"weight": _widened(kernel, side), "bias": bias})
         positions = weights["embeddings.position_embeddings"]
-        side = round((positions.shape[1] - 1) ** 0.5)
-        square = positions[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
-        square = functional.interpolate(square, size=(GRID, GRID), mode="bicubic")
-        self.positions = nn.Buffer(square.flatten(2).transpose(1, 2).contiguous())
+        trained_grid = round((positions.shape[1] - 1) ** 0.5)
+        square = positions[:, 1:].unflatten(1, (trained_grid, trained_grid)).permute(0, 3, 1, 2)
+        self.positions = nn.Buffer(_resized(square, grid).flatten(2).transpose(1, 2).contiguous())
         self.class_token = nn.Buffer(weights["embeddings.cls_token"] + positions[:, :1])
         self.blocks = nn.ModuleList(
             _Block(weights, number, number in tapped) for number in range(1, max(tapped) + 1)
         )
         self.norm = _norm(weights["layernorm.weight"], weights["layernorm.bias"])
 
-    def forward(self, images: Tensor) -> Tensor:
-        patches = self.patches(images).flatten(2).transpose(1, 2) + self.positions
-        tokens = torch.cat([self.class_token.expand(images.shape[0], -1, -1), patches], 1)
+    def linear_layers(self) -> dict[str, nn.Linear]:
+        return {name: part for name, part in self.named_modules() if isinstance(part, nn.Linear)}
+
+    def adapt(self, adapter: Mapping[str, Tensor]) -> None:
+        """Adds a low-rank change to each layer (Hu et al., 2021), which then costs no time."""
+        for name, layer in self.linear_layers().items():
+            layer.weight.data += adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
+
+    def embed(self, images: Tensor) -> Tensor:
+        return self.patches(images).flatten(2).transpose(1, 2) + self.positions  # type: ignore[no-any-return]
+
+    def encode(self, patches: Tensor) -> Tensor:
+        tokens = torch.cat([self.class_token.expand(patches.shape[0], -1, -1), patches], 1)
         taps = []
         for block in self.blocks:
             tokens = block(tokens)
             if block.tapped:
                 taps.append(self.norm(tokens))
         return torch.cat(taps, 2)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.encode(self.embed(images))

@@ -9,7 +9,22 @@ from scoti.errors import BadInput, NotFound, Unavailable
 
 WEIGHTS_FILE = "model.safetensors"
 FOLDER_VARIABLE = "SCOTI_ENCODER_FOLDER"
-DEFAULT_ENCODER = "dinov2-small"
+DEFAULT_ENCODER = "dinov2-mars"
+_ADAPTERS = Path(__file__).parent / "adapters"
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """A change to published weights. Versions depend on it, so a new one needs a new encoder."""
+
+    file: Path
+    sha256: str
+
+    def read(self) -> bytes:
+        content = self.file.read_bytes()
+        if hashlib.sha256(content).hexdigest() != self.sha256:
+            raise BadInput(f"{self.file}: the file is damaged. Install SCOTI again.")
+        return content
 
 
 @dataclass(frozen=True)
@@ -21,18 +36,28 @@ class Encoder:
     revision: str
     grid: int
     width: int
+    # A transformer's blocks whose outputs are joined. The earlier keeps textures such as veins,
+    # and the later knows what things are.
+    tapped: tuple[int, ...] = ()
+    adapter: Adapter | None = None
 
 
+_DINOV2_SMALL = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 ENCODERS = {
     encoder.name: encoder
     for encoder in (
         Encoder(
-            "dinov2-small",
-            "facebook/dinov2-small",
-            "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-            grid=16,
+            "dinov2-mars",
+            *_DINOV2_SMALL,
+            grid=14,
             width=768,
+            tapped=(7, 10),
+            adapter=Adapter(
+                _ADAPTERS / "dinov2-mars.safetensors",
+                "12dfb253f4327a67db59a979a712ba65fc6de371e35a33f435b8e375e0abbb6c",
+            ),
         ),
+        Encoder("dinov2-small", *_DINOV2_SMALL, grid=16, width=768, tapped=(8, 12)),
         Encoder(
             "resnet50",
             "timm/resnet50.a1_in1k",

@@ -5,6 +5,7 @@ import pytest
 
 from scoti.demo.scenes import KINDS
 from scoti.errors import BadInput, Conflict
+from scoti.models.encoders import find_weights
 from scoti.models.version import STARTER, ModelVersion, Shape
 from scoti.retraining.training.examples import Example
 from scoti.retraining.training.prediction import predict
@@ -104,5 +105,6 @@ def test_too_few_captions_a_bad_name_or_another_encoder_are_refused(run, example
         run(examples[:1])
     with pytest.raises(BadInput, match="cannot name a version"):
         run(examples, name="a/b")
-    with pytest.raises(BadInput, match="another encoder"):
-        run(examples, parent=STARTING, encoder=replace(encoder, sha256="0"))
+    for other in (replace(encoder, sha256="0"), find_weights("dinov2-small")):
+        with pytest.raises(BadInput, match="another encoder"):
+            run(examples, parent=STARTING, encoder=other)

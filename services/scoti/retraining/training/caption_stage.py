@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from scoti.models.captioner import Heads
+from scoti.models.decoder import Decoder
 from scoti.models.version import END, Epoch, spell
 from scoti.retraining.metrics.captions import corpus_bleu
 from scoti.retraining.training.examples import PADDING, Lessons
@@ -19,7 +20,8 @@ from scoti.retraining.training.schedule import Inherited, Schedule
 
 # The head is surer of the images that it learnt from than it will be of others.
 _LOGIT_NOISE = 1.0
-_END_PREFERENCES = (0.0, -0.5, -1.0, -1.5)
+# The first is taken where there is no held-out caption to choose by.
+_WORD_REWARDS = (0.5, 0.3, 0.7)
 
 
 @torch.no_grad()
@@ -39,21 +41,26 @@ class _Judge:
         references = validation.references
         self._references = list(references.values())
         self._inputs = _inputs(heads, list(references)) if references else None
-        self._decoder, self._words = heads.decoder, words
+        self._heads, self._words = heads, words
 
     @torch.no_grad()
     def best_bleu(self) -> float | None:
-        """Also leaves the decoder with the readiness to end a caption that scores best."""
+        """Also leaves the decoder with the reward for a word that scores best."""
         if self._inputs is None:
             return None
         regions, logits = self._inputs
         scores = {}
-        for preference in _END_PREFERENCES:
-            self._decoder.preference[END] = preference
-            tokens, _ = self._decoder.decode(regions, torch.sigmoid(logits))
-            scores[preference] = corpus_bleu(spell(tokens.tolist(), self._words), self._references)
-        self._decoder.preference[END] = max(scores, key=scores.__getitem__)
+        for reward in _WORD_REWARDS:
+            _reward_words(self._heads.decoder, reward)
+            tokens, _ = self._heads.caption(regions, torch.sigmoid(logits))
+            scores[reward] = corpus_bleu(spell(tokens.tolist(), self._words), self._references)
+        _reward_words(self._heads.decoder, max(scores, key=scores.__getitem__))
         return max(scores.values())
+
+
+def _reward_words(decoder: Decoder, reward: float) -> None:
+    decoder.preference.fill_(reward)
+    decoder.preference[END] = 0
 
 
 def train_captions(
@@ -70,6 +77,7 @@ def train_captions(
         return
     tokens, weights = training.tokens[captioned], training.weights[captioned]
     regions, logits = _inputs(heads, [training.examples[row].features[0] for row in captioned])
+    _reward_words(decoder, _WORD_REWARDS[0])
     judge = _Judge(heads, validation, words)
     schedule = Schedule(decoder, len(tokens), recipe.captions, recipe, inherited)
     best_bleu, best_epoch, best = 0.0, 0, decoder.state_dict()

@@ -1,4 +1,4 @@
-"""Pictures of nothing: noise, blanks and diagrams. No version is to find them familiar."""
+"""Pictures of nothing, such as noise, blanks and diagrams. No version is to find them familiar."""
 
 import numpy as np
 from numpy.random import Generator
@@ -22,6 +22,7 @@ def draw_decoys() -> NDArray[np.uint8]:
         for side, spread in ((64, 90), (128, 60), (224, 90), (256, 45), (448, 70), (900, 160))
         for channels in (1, 3)
     ]
+    pictures += [Image.linear_gradient("L").rotate(90 * n).convert("RGB") for n in range(4)]
     pictures += [_diagram(random, number) for number in range(DECOYS - len(pictures))]
     size = (VIEW_SIDE, VIEW_SIDE)
     return np.stack([np.asarray(p.resize(size, Image.Resampling.BICUBIC)) for p in pictures])

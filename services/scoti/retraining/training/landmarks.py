@@ -5,12 +5,14 @@ from torch import Tensor
 
 from scoti.models.backbone import Backbone, default_precision
 from scoti.models.encoders import EncoderWeights
-from scoti.models.familiarity import LANDMARKS, Familiarity
+from scoti.models.familiarity import LANDMARKS, Familiarity, kinship
 from scoti.retraining.training.decoys import draw_decoys
 from scoti.retraining.training.examples import Lessons
 from scoti.retraining.training.prediction import batches
 
 _SHARE_FLAGGED = 0.005
+# The variance that is an image's own, which no other could explain.
+_NOISE = 0.2
 
 
 @torch.no_grad()
@@ -20,24 +22,32 @@ def fit_familiarity(
     backbone = Backbone(encoder, default_precision())
     decoys = torch.from_numpy(draw_decoys()).split(4)
     familiarity.decoys.copy_(torch.cat([familiarity.place(backbone(d)) for d in decoys]))
-    landmarks = _spread_out(_places(familiarity, training))
-    familiarity.landmarks.copy_(landmarks)
+    _choose_landmarks(familiarity, _places(familiarity, training))
+    # How well the other landmarks cover each one.
+    alone = 1 + _NOISE - 1 / _inverse_kinship(familiarity.landmarks.unique(dim=0)).diag()
     # Held-out images may be repeats of training images, or too few, and then they alone would
     # set the bar too high. So it is never above what the loneliest landmarks reach.
-    distinct = landmarks.unique(dim=0)
-    likeness = (distinct @ distinct.T).fill_diagonal_(-1).amax(1)
-    bar = likeness.quantile(0.01)
+    bar = alone.quantile(0.1 if len(validation) * _SHARE_FLAGGED >= 1 else 0.01)
     if validation:
-        held_out = (_places(familiarity, validation) @ landmarks.T).amax(1)
+        held_out = familiarity.cover(_places(familiarity, validation))
         bar = bar.minimum(held_out.quantile(_SHARE_FLAGGED))
-    familiarity.least_likeness.copy_(bar)
+    familiarity.least_cover.copy_(bar)
 
 
 @torch.no_grad()
 def widen_familiarity(familiarity: Familiarity, training: Lessons) -> None:
     """For a warm start: what the parent knew stays familiar, and the new images join it."""
     places = torch.cat([familiarity.landmarks, _places(familiarity, training)])
+    _choose_landmarks(familiarity, places)
+
+
+def _choose_landmarks(familiarity: Familiarity, places: Tensor) -> None:
     familiarity.landmarks.copy_(_spread_out(places))
+    familiarity.inverse_kinship.copy_(_inverse_kinship(familiarity.landmarks))
+
+
+def _inverse_kinship(landmarks: Tensor) -> Tensor:
+    return (kinship(landmarks, landmarks) + _NOISE * torch.eye(len(landmarks))).inverse()
 
 
 def _places(familiarity: Familiarity, lessons: Lessons) -> Tensor:

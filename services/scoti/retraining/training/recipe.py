@@ -16,12 +16,12 @@ class Stage:
 class Recipe:
     """`shape` is used from random weights only: a warm start keeps its parent's."""
 
-    terms: Stage = Stage(epochs=10, rate=2e-3, weight_decay=2.5)
-    captions: Stage = Stage(epochs=10, rate=3e-3, weight_decay=0.1)
+    terms: Stage = Stage(epochs=12, rate=4e-3, weight_decay=2.5)
+    captions: Stage = Stage(epochs=14, rate=3e-3, weight_decay=0.6)
     # A few dozen examples make so short an epoch that nothing would be learnt in ten.
     least_steps: int = 100
     # Caption epochs without a better validation BLEU before training stops.
-    patience: int = 3
+    patience: int = 8
     least_examples: int = 2
     # In a warm start, the parent's weights learn at this share of the rate of new ones.
     pace: float = 1.0

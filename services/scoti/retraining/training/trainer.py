@@ -111,7 +111,10 @@ def _manifest(
     parent: ModelVersion | None,
     recipe: Recipe,
 ) -> Manifest:
-    if parent and parent.manifest.encoder_sha256 != encoder.sha256:
+    if parent and (parent.encoder, parent.manifest.encoder_sha256) != (
+        encoder.encoder,
+        encoder.sha256,
+    ):
         raise BadInput(
             f"Version {parent.name} stands on another encoder than {encoder.file}. "
             "Use its own, or train from random weights."
