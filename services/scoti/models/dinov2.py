@@ -23,6 +23,21 @@ def _norm(weight: Tensor, bias: Tensor) -> nn.LayerNorm:
     return layer
 
 
+class _OneDnnLinear(nn.Module):
+    """A layer and its activation as one oneDNN call, which spares two passes over the output."""
+
+    def __init__(self, layer: nn.Linear, gelu: bool) -> None:
+        super().__init__()
+        self.weight, self.bias = layer.weight, layer.bias
+        # oneDNN's names. The exact GELU is the one with no approximation.
+        self.activation, self.approximation = ("gelu", "none") if gelu else ("none", "")
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(  # type: ignore[no-any-return]
+            rows, self.weight, self.bias, self.activation, [], self.approximation
+        )
+
+
 class _Block(nn.Module):
     """A transformer block, with its constant gains folded into the weights."""
 
@@ -43,6 +58,7 @@ class _Block(nn.Module):
             *pair("attention.output.dense"), weights[f"{prefix}.layer_scale1.lambda1"]
         )
         self.expand = _linear(*pair("mlp.fc1"))
+        self.activate: nn.Module = nn.GELU()
         self.contract = _linear(*pair("mlp.fc2"), weights[f"{prefix}.layer_scale2.lambda1"])
         self.heads, self.tapped = HEADS, tapped
 
@@ -52,7 +68,7 @@ class _Block(nn.Module):
         # Spelled out, since on a CPU torch's fused attention takes three times as long in bf16.
         attended = torch.softmax(query @ key.transpose(2, 3), -1) @ value
         tokens = tokens + self.mix(attended.transpose(1, 2).flatten(2))
-        return tokens + self.contract(functional.gelu(self.expand(self.norm2(tokens))))  # type: ignore[no-any-return]
+        return tokens + self.contract(self.activate(self.expand(self.norm2(tokens))))  # type: ignore[no-any-return]
 
 
 def _resized(squares: Tensor, side: int) -> Tensor:
@@ -92,6 +108,13 @@ class Dinov2(nn.Module):
         """Adds a low-rank change to each layer (Hu et al., 2021), which then costs no time."""
         for name, layer in self.linear_layers().items():
             layer.weight.data += adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
+
+    def fuse(self) -> None:
+        """For inference in bf16 on a CPU."""
+        for name, layer in self.linear_layers().items():
+            self.set_submodule(name, _OneDnnLinear(layer, gelu=name.endswith("expand")))
+        for block in self.blocks:
+            block.activate = nn.Identity()
 
     def embed(self, images: Tensor) -> Tensor:
         return self.patches(images).flatten(2).transpose(1, 2) + self.positions  # type: ignore[no-any-return]

@@ -25,6 +25,7 @@ from torch import Tensor
 from scoti.errors import BadInput
 from scoti.models.backbone import DTYPES, Backbone, Precision, default_precision
 from scoti.models.captioner import Captioner, Heads
+from scoti.models.dinov2 import Dinov2
 from scoti.models.version import ModelVersion
 
 Outputs = tuple[Tensor, Tensor, Tensor, Tensor, Tensor]
@@ -91,7 +92,11 @@ def _cache_key(version: ModelVersion, device: str, precision: Precision) -> str:
 
 def _script(version: ModelVersion, device: str, precision: Precision) -> bytes:
     heads = Heads.load(version)
-    captioner = Captioner(Backbone(version.encoder_weights(), precision), heads)
+    backbone = Backbone(version.encoder_weights(), precision)
+    native_bf16 = device == "cpu" and precision == default_precision() == "bf16"
+    if isinstance(backbone.network, Dinov2) and native_bf16:
+        backbone.network.fuse()
+    captioner = Captioner(backbone, heads)
     scripted = io.BytesIO()
     with _quietly():
         module = torch.jit.script(captioner.requires_grad_(False).eval().to(device))
