@@ -19,6 +19,8 @@ from scoti.images.picture import open_picture
 from scoti.images.products import Product
 
 _MOST_IMAGES = 2000
+# The two sides take turns, and each keeps its best, since a shared machine's speed drifts.
+_TURNS = 3
 _UNIT = "images/s"
 # Keeps oneDNN, MKL and torch's own kernels to the instructions of a CPU with no bf16 or VNNI.
 _OLDER_CPU = {
@@ -34,7 +36,10 @@ def run(bench: Bench) -> Iterator[Result]:
         folder = Path(scratch)
         small, large = _copies(bench.images, folder)
         work = f"`scoti add` of {len(list(small.iterdir())):,} images, start-up included"
-        ours, vgg = _add_rate(small, folder / "plain"), _vgg19_rate()
+        # Adding flushes its files, and would wait for these copies to reach the disk too.
+        os.sync()
+        turns = [(_add_rate(small, folder / f"plain-{n}"), _vgg19_rate()) for n in range(_TURNS)]
+        ours, vgg = map(max, zip(*turns, strict=True))
         yield Result(work, ours, _UNIT, "VGG-19 in fp32", vgg, "7×")
 
         def beside_small(work: str, rate: float, goal: str = "") -> Result:

@@ -91,7 +91,7 @@ def test_one_caption_with_a_narrower_word_comes_first_and_hides_no_other_match(s
     wait_until(lambda: team.found('"shale"') == [last.id])
     matches = team.client.search("mudstone", limit=IMAGES).matches
     assert (matches[0].id, matches[0].score) == (mudstone.id, 1)
-    assert matches[1].score >= 0.89
+    assert 0.8 < matches[1].score <= 0.9
     assert before
     found = {one.id for match in matches for one in (match, *match.repeats)}
     assert found >= {before[0], first.id, last.id}

@@ -19,7 +19,7 @@ class InProcessRunner:
         self._thread = threading.local()
         self._lock = threading.Lock()
         on_cpu = settings.device == "cpu"
-        self.batch_size = 4 if on_cpu else 64
+        self.batch_size = 8 if on_cpu else 64
         self.workers = _cores() if on_cpu else 2
 
     def load(self, version: ModelVersion) -> Network:

@@ -23,7 +23,7 @@ def _norm(weight: Tensor, bias: Tensor) -> nn.LayerNorm:
     return layer
 
 
-class _OneDnnLinear(nn.Module):
+class OneDnnLinear(nn.Module):
     """A layer and its activation as one oneDNN call, which spares two passes over the output."""
 
     def __init__(self, layer: nn.Linear, gelu: bool) -> None:
@@ -112,7 +112,7 @@ class Dinov2(nn.Module):
     def fuse(self) -> None:
         """For inference in bf16 on a CPU."""
         for name, layer in self.linear_layers().items():
-            self.set_submodule(name, _OneDnnLinear(layer, gelu=name.endswith("expand")))
+            self.set_submodule(name, OneDnnLinear(layer, gelu=name.endswith("expand")))
         for block in self.blocks:
             block.activate = nn.Identity()
 

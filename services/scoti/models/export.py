@@ -25,7 +25,7 @@ from torch import Tensor
 from scoti.errors import BadInput
 from scoti.models.backbone import DTYPES, Backbone, Precision, default_precision
 from scoti.models.captioner import Captioner, Heads
-from scoti.models.dinov2 import Dinov2
+from scoti.models.dinov2 import Dinov2, OneDnnLinear
 from scoti.models.version import ModelVersion
 
 Outputs = tuple[Tensor, Tensor, Tensor, Tensor, Tensor]
@@ -33,6 +33,8 @@ Module = Callable[[Tensor], Outputs]
 
 # Each export holds the encoder, and every retraining round brings a new one.
 _CACHED_EXPORTS = 6
+# The patches of a batch. Any other number works too.
+_USUAL_ROWS = 1600
 # TorchScript's compiler is shared by the whole process, and is not thread-safe.
 _COMPILER = threading.Lock()
 
@@ -100,18 +102,25 @@ def _script(version: ModelVersion, device: str, precision: Precision) -> bytes:
     scripted = io.BytesIO()
     with _quietly():
         module = torch.jit.script(captioner.requires_grad_(False).eval().to(device))
-        torch.jit.save(torch.jit.freeze(module, optimize_numerics=False), scripted)
+        # These stay attributes, so that `_load` can lay them out anew.
+        fused = [f"{n}.weight" for n, m in captioner.named_modules() if isinstance(m, OneDnnLinear)]
+        torch.jit.save(torch.jit.freeze(module, fused, optimize_numerics=False), scripted)
     return scripted.getvalue()
 
 
 def _load(scripted: bytes, device: str) -> Module:
     with _quietly():
-        module: Module = torch.jit.load(io.BytesIO(scripted), map_location=device)
+        module = torch.jit.load(io.BytesIO(scripted), map_location=device)
+    for layer in module.modules():
+        if layer.original_name == OneDnnLinear.__name__:
+            # Each call would otherwise copy the weights into this layout, which cannot be saved.
+            layer.weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight, _USUAL_ROWS)
 
     def run(pixels: Tensor) -> Outputs:
         # The optimising executor stalls on each new batch size, and wins nothing here.
         with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
-            return module(pixels.to(device))
+            outputs: Outputs = module(pixels.to(device))
+        return outputs
 
     return run
 
