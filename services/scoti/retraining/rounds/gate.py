@@ -19,6 +19,8 @@ from scoti.retraining.rounds.verdict import Check, Verdict
 from scoti.retraining.training.prediction import predict
 
 # The share of the parent's score on its own answers that a version must keep.
+# The same weights give slightly different probabilities in different batches.
+_ROUNDING = 1e-6
 _TERMS_KEPT = 0.9
 _WORDING_KEPT = 0.6
 
@@ -109,7 +111,7 @@ def _paired(name: str, draws: Sequence[NDArray[np.float64]], trial: _Trial) -> C
         images=len(trial.references),
         parent_score=parent[0],
         version_score=version[0],
-        least_score=parent[0] - np.std(version - parent),
+        least_score=parent[0] - np.std(version - parent) - _ROUNDING,
     )
 
 
