@@ -25,7 +25,7 @@ def small_disk(tmp_path):
         pytest.skip("only root can mount the small disk that this fills")
     disk = tmp_path / "disk"
     disk.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk], check=True)
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=48m", "tmpfs", disk], check=True)
     yield disk
     subprocess.run(["umount", "--lazy", disk], check=True)
 
@@ -36,7 +36,7 @@ def test_a_full_disk_is_named_and_loses_nothing(small_disk, deploy, scenes):
     client = deploy("archive", "captioning", "scoring", settings=settings).client
     [first] = client.add(scenes[0][0])
     with pytest.raises(OSError, match=os.strerror(errno.ENOSPC)):
-        (small_disk / "filler").write_bytes(bytes(2**24))
+        (small_disk / "filler").write_bytes(bytes(2**26))
 
     with pytest.raises(Unavailable, match="No space left"):
         list(client.add(scenes[1][0]))

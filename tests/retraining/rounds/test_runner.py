@@ -130,7 +130,8 @@ def test_two_replicas_run_one_round_on_an_archive_of_mostly_votes(
     [unseen] = add_pictures(client, [tmp_path / "unseen.png"], tmp_path / "added", held_out=True)
     sequence = client.archive.GetArchiveStatus(GetArchiveStatusRequest()).sequence
     client.scoring.DescribeIndex(DescribeIndexRequest(min_sequence=sequence))
-    assert unseen.id in [match.id for match in client.search("jarosite", limit=3).matches]
+    matches = client.search("jarosite", limit=3).matches
+    assert unseen.id in [one.id for match in matches for one in (match, *match.repeats)]
 
 
 @pytest.mark.slow

@@ -19,10 +19,10 @@ from scoti.retraining.rounds.verdict import Check, Verdict
 from scoti.retraining.training.prediction import predict
 
 # The share of the parent's score on its own answers that a version must keep.
-# The same weights give slightly different probabilities in different batches.
-_ROUNDING = 1e-6
 _TERMS_KEPT = 0.9
 _WORDING_KEPT = 0.6
+# The same weights give slightly different probabilities in different batches.
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)

@@ -42,8 +42,11 @@ def widen_familiarity(familiarity: Familiarity, training: Lessons) -> None:
 
 
 def _choose_landmarks(familiarity: Familiarity, places: Tensor) -> None:
-    familiarity.landmarks.copy_(_spread_out(places))
-    familiarity.inverse_kinship.copy_(_inverse_kinship(familiarity.landmarks))
+    distinct = _spread_out(places).unique(dim=0)
+    count = len(distinct)
+    familiarity.landmarks.copy_(distinct[torch.arange(LANDMARKS) % count])
+    # Copies that only fill the table get no weight, or their rounding errors would add up.
+    familiarity.inverse_kinship.zero_()[:count, :count] = _inverse_kinship(distinct)
 
 
 def _inverse_kinship(landmarks: Tensor) -> Tensor:
