@@ -12,10 +12,10 @@ from scoti.archive.lookup import MAX_BATCH, check_batch
 from scoti.archive.rows import count_images
 from scoti.archive.tables import files, images, removals, state, term_examples, uploads
 from scoti.storage.database import Database
+from scoti.v1.image_pb2 import AcceptedCaption
 
 if TYPE_CHECKING:
     from scoti.storage.model_store import ModelStore
-from scoti.v1.image_pb2 import AcceptedCaption
 
 
 def set_accepted_captions(database: Database, captions: Mapping[str, AcceptedCaption]) -> None:

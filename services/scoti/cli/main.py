@@ -78,8 +78,8 @@ def _before_the_command(
 
 def run() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    # Libraries make a million objects that last. Looking among them for garbage, while they load
-    # and again at the end, takes a fifth of a short command's time.
+    # Libraries make many objects that last. Looking among them for garbage, while they load and
+    # again at the end, slows a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
